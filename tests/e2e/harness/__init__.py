@@ -1,0 +1,1 @@
+"""Real Kubernetes and Argo CD servers for the end-to-end tests. See docs/testing.md."""
