@@ -18,7 +18,7 @@ WINDOW = timedelta(days=730)
 
 
 def select_releases(tags: dict[str, date], prefix: str, start: date) -> list[str]:
-    """The stable tags from `start` on, and the highest one before it, in version order."""
+    """The stable release that was current at `start` and every higher one, in version order."""
     versions = {
         tag: tuple(map(int, found.groups()))
         for tag in tags
@@ -26,7 +26,7 @@ def select_releases(tags: dict[str, date], prefix: str, start: date) -> list[str
     }
     stable = sorted(versions, key=versions.__getitem__)
     current = [tag for tag in stable if tags[tag] < start][-1:]
-    return [tag for tag in stable if tags[tag] >= start or tag in current]
+    return stable[stable.index(current[0]) :] if current else stable
 
 
 def crd_blobs(project: Project, repository: Repository, commit: str) -> list[str]:
