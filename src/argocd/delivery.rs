@@ -1,0 +1,105 @@
+//! How an object's own annotations change the way its Application handles it.
+
+use super::mode::{Apply, Diff, Mode};
+use super::sync_options::{ANNOTATION, FORCE, NO_SERVER_SIDE_APPLY, REPLACE, SERVER_SIDE_APPLY};
+use crate::manifest::Object;
+
+/// Each phase that Argo CD runs, with the Helm hooks that map to it.
+const PHASES: [(&str, &[&str]); 6] = [
+    ("PreSync", &["pre-install", "pre-upgrade"]),
+    ("Sync", &[]),
+    ("PostSync", &["post-install", "post-upgrade"]),
+    ("SyncFail", &[]),
+    ("PreDelete", &["pre-delete"]),
+    ("PostDelete", &["post-delete"]),
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Write {
+    ClientApply,
+    ServerApply,
+    /// A plain create or update, which writes no last-applied annotation.
+    Replace,
+}
+
+/// What happens to one object in one mode.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Handling {
+    /// `None` if it is never sent to the cluster.
+    pub write: Option<Write>,
+    /// `None` for a hook, which has no sync status.
+    pub diff: Option<Diff>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Resource,
+    Hook {
+        phase: &'static str,
+    },
+    /// `Skip`, and Helm's test and rollback hooks.
+    NeverApplied,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Delivery {
+    role: Role,
+    pub server_side_apply: bool,
+    pub no_server_side_apply: bool,
+    pub replace: bool,
+    pub force: bool,
+}
+
+impl Delivery {
+    pub fn of(object: &Object) -> Self {
+        let has = |option: &str| object.annotation_items(ANNOTATION).any(|item| item == option);
+        Self {
+            role: role(object),
+            server_side_apply: has(SERVER_SIDE_APPLY),
+            no_server_side_apply: has(NO_SERVER_SIDE_APPLY),
+            replace: has(REPLACE),
+            force: has(FORCE),
+        }
+    }
+
+    pub fn moved_to_server_side_apply(self) -> Self {
+        Self { server_side_apply: true, ..self }
+    }
+
+    pub fn hook_phase(&self) -> Option<&'static str> {
+        match self.role {
+            Role::Hook { phase } => Some(phase),
+            _ => None,
+        }
+    }
+
+    pub fn handling(&self, mode: Mode) -> Handling {
+        let asks_server_apply = mode.apply == Apply::Server || self.server_side_apply;
+        let write = match self.role {
+            Role::NeverApplied => None,
+            Role::Hook { phase } if phase.ends_with("Delete") => Some(Write::Replace),
+            _ if self.replace => Some(Write::Replace),
+            _ if asks_server_apply && !self.no_server_side_apply => Some(Write::ServerApply),
+            _ => Some(Write::ClientApply),
+        };
+        let diff = if mode.diff == Diff::Legacy && asks_server_apply { Diff::Structured } else { mode.diff };
+        Handling { write, diff: (self.role == Role::Resource).then_some(diff) }
+    }
+
+    pub fn may_be_client_applied(&self, modes: &[Mode]) -> bool {
+        modes.iter().any(|&mode| self.handling(mode).write == Some(Write::ClientApply))
+    }
+}
+
+fn role(object: &Object) -> Role {
+    let (argo_key, helm_key) = ("argocd.argoproj.io/hook", "helm.sh/hook");
+    let names = |key: &str, wanted: &[&str]| object.annotation_items(key).any(|item| wanted.contains(&item));
+    let is_helm_hook = object.annotation(helm_key).is_some_and(|hooks| hooks != "crd-install");
+    if object.annotation(argo_key).is_none() && !is_helm_hook {
+        return Role::Resource;
+    }
+    let by_argo = PHASES.iter().find(|(phase, _)| names(argo_key, &[phase]));
+    let by_helm =
+        || PHASES.iter().find(|(_, hooks)| names(helm_key, hooks)).filter(|_| !names(argo_key, &["Skip"]));
+    by_argo.or_else(by_helm).map_or(Role::NeverApplied, |(phase, _)| Role::Hook { phase })
+}

@@ -1,0 +1,53 @@
+//! The command line. One file a command, and no logic of its own.
+
+mod check;
+mod explain;
+mod filter;
+mod input;
+mod output;
+mod schemas;
+mod settings_args;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Makes Argo CD syncs converge.
+#[derive(Parser)]
+#[command(name = "syncproof", version, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Filter(filter::Filter),
+    Check(check::Check),
+    Schemas(schemas::SchemasCommand),
+    Explain(explain::Explain),
+}
+
+/// How a command ended, when it was not in trouble.
+enum Status {
+    Clean,
+    Findings,
+}
+
+/// Runs the `syncproof` command with this process's arguments.
+pub fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Filter(command) => command.run(),
+        Command::Check(command) => command.run(),
+        Command::Schemas(command) => command.run(),
+        Command::Explain(command) => command.run(),
+    };
+    match result {
+        Ok(Status::Clean) => ExitCode::SUCCESS,
+        Ok(Status::Findings) => ExitCode::from(1),
+        Err(trouble) => {
+            output::report_trouble(&trouble);
+            ExitCode::from(2)
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Writing to the standard streams.
+
+use std::io::{self, ErrorKind, Write};
+
+use anstream::{AutoStream, ColorChoice};
+use anyhow::{Context, Result};
+
+use crate::report::printable;
+
+/// Writes bytes to stdout as they are. A reader that has gone away is no error.
+pub fn print(bytes: &[u8]) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
+pub fn stdout_has_colour() -> bool {
+    AutoStream::choice(&io::stdout()) != ColorChoice::Never
+}
+
+/// Writes text to stdout, without its colours unless they are wanted there.
+pub fn print_styled(text: &str) -> Result<()> {
+    print(for_stream(text, stdout_has_colour()).as_bytes())
+}
+
+/// Writes text to stderr. If that fails there is nobody left to tell.
+pub fn tell(text: &str) {
+    let has_colour = AutoStream::choice(&io::stderr()) != ColorChoice::Never;
+    let _ = io::stderr().write_all(for_stream(text, has_colour).as_bytes());
+}
+
+pub fn report_trouble(trouble: &anyhow::Error) {
+    let lines: String = format!("{trouble:#}").lines().map(|line| format!("{}\n", printable(line))).collect();
+    tell(&format!("syncproof: {lines}"));
+}
+
+fn for_stream(text: &str, has_colour: bool) -> String {
+    if has_colour { text.to_owned() } else { anstream::adapter::strip_str(text).to_string() }
+}

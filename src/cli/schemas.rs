@@ -1,0 +1,71 @@
+//! `syncproof schemas`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Error, Result, ensure};
+use clap::{Args, Subcommand};
+
+use super::settings_args::SettingsArgs;
+use super::{Status, output};
+use crate::files::{Replacement, load_crds, load_schemas};
+use crate::report::{count, printable};
+use crate::schema::write_bundle;
+
+/// Write a bundle of schemas, or list the known ones
+#[derive(Args)]
+pub struct SchemasCommand {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Write a bundle from the CRDs in --crds
+    Pull {
+        /// The bundle to write, or `-` for standard output
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+        #[command(flatten)]
+        settings: SettingsArgs,
+    },
+    /// Show each kind that has a schema, and where that comes from
+    List {
+        #[command(flatten)]
+        settings: SettingsArgs,
+    },
+}
+
+impl SchemasCommand {
+    pub fn run(self) -> Result<Status> {
+        match self.action {
+            Action::Pull { output, settings } => pull(&output, &settings)?,
+            Action::List { settings } => list(&settings)?,
+        }
+        Ok(Status::Clean)
+    }
+}
+
+fn pull(path: &Path, settings: &SettingsArgs) -> Result<()> {
+    let settings = settings.resolve()?;
+    ensure!(!settings.crds.is_empty(), "name the CRDs with --crds");
+    let crds = load_crds(&settings.crds)?;
+    let summary = format!("syncproof: wrote {} to {}\n", count(crds.len(), "CRD"), path.display());
+    let bundle = write_bundle(crds, None)?;
+    if path == Path::new("-") {
+        return output::print(bundle.as_bytes());
+    }
+    Replacement::stage(path, bundle.as_bytes())?.commit()?;
+    output::tell(&summary);
+    Ok(())
+}
+
+fn list(settings: &SettingsArgs) -> Result<()> {
+    let schemas = load_schemas(&settings.resolve()?)?;
+    let mut table = format!("{:<48} {:<36} SOURCE\n", "APIVERSION", "KIND");
+    for (api_version, kind, schema) in schemas.list().map_err(Error::msg)? {
+        let releases = schema.kind.origin.as_ref().map(|origin| format!(" ({origin})")).unwrap_or_default();
+        table += &printable(&format!("{api_version:<48} {kind:<36} {}{releases}", schema.source));
+        table.push('\n');
+    }
+    output::print(table.as_bytes())
+}

@@ -1,0 +1,82 @@
+//! The settings as flags, and their merging with the environment and the configuration file.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Error, Result};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+
+use crate::files::read_source;
+use crate::settings::{Arity, CONFIG_FILE, DEFINITIONS, Definition, Layer, Settings, read_config};
+
+#[derive(Args)]
+#[command(next_help_heading = "Settings (also as SYNCPROOF_* variables and in .syncproof.yaml)")]
+pub struct SettingsArgs {
+    #[command(flatten)]
+    flags: Flags,
+    /// The configuration file; unset, the nearest .syncproof.yaml from here up to the repository's root
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Read no configuration file
+    #[arg(long, conflicts_with = "config")]
+    no_config: bool,
+}
+
+impl SettingsArgs {
+    pub fn resolve(&self) -> Result<Settings> {
+        let mut layers = vec![self.flags.0.clone(), Layer::from_variables(|name| std::env::var(name).ok())];
+        if let Some(path) = self.config.clone().or_else(|| nearest_config().filter(|_| !self.no_config)) {
+            layers.push(read_config(&read_source(&path)?, path.parent().unwrap_or(Path::new("")))?);
+        }
+        Settings::resolve(&layers).map_err(Error::msg)
+    }
+}
+
+/// Outside a repository only the working directory counts, so that no stranger's file is picked up.
+fn nearest_config() -> Option<PathBuf> {
+    let here = std::env::current_dir().ok()?;
+    let levels = here.ancestors().position(|directory| directory.join(".git").exists()).unwrap_or(0);
+    (0..=levels).map(|level| PathBuf::from("../".repeat(level)).join(CONFIG_FILE)).find(|path| path.is_file())
+}
+
+struct Flags(Layer);
+
+fn flag(definition: &Definition) -> Arg {
+    let arg =
+        Arg::new(definition.name).long(definition.name).value_name(definition.value).help(definition.help);
+    match definition.arity {
+        Arity::Switch => arg
+            .num_args(0..=1)
+            .require_equals(true)
+            .default_missing_value("true")
+            .overrides_with(definition.name),
+        Arity::One => arg.overrides_with(definition.name),
+        Arity::Many => arg.action(ArgAction::Append).help(format!("{} (repeats)", definition.help)),
+    }
+}
+
+impl Args for Flags {
+    fn augment_args(command: Command) -> Command {
+        command.args(DEFINITIONS.iter().map(flag))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for Flags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let mut flags = Self(Layer::default());
+        flags.update_from_arg_matches(matches)?;
+        Ok(flags)
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        for definition in DEFINITIONS {
+            if let Some(values) = matches.get_many::<String>(definition.name) {
+                self.0.set(definition, format!("--{}", definition.name), values.cloned().collect());
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,30 @@
+//! Loads the schemas that the settings name.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, ensure};
+
+use super::discover::{Inputs, read_source};
+use crate::pipeline::read_crds;
+use crate::schema::{CrdSet, Origin, Schemas, read_bundle};
+use crate::settings::Settings;
+
+pub fn load_schemas(settings: &Settings) -> Result<Schemas> {
+    let mut schemas = Schemas::default();
+    if !settings.crds.is_empty() {
+        schemas = schemas.with(Origin::Crds, "--crds", load_crds(&settings.crds)?.into_table(None));
+    }
+    if let Some(path) = &settings.bundle {
+        let source = read_source(path)?;
+        let table = read_bundle(&source.text).map_err(|cause| anyhow!("{}: {cause}", source.name))?;
+        schemas = schemas.with(Origin::Bundle, source.name, table);
+    }
+    Ok(schemas)
+}
+
+pub fn load_crds(paths: &[PathBuf]) -> Result<CrdSet> {
+    let crds = read_crds(&Inputs::read(paths)?.sources)?;
+    let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
+    ensure!(!crds.is_empty(), "no apiextensions.k8s.io/v1 CustomResourceDefinition in {}", names.join(", "));
+    Ok(crds)
+}

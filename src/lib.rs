@@ -1,0 +1,20 @@
+//! Makes Argo CD syncs converge.
+//!
+//! Manifests go through one synchronous pipeline: they are read as Kubernetes reads them, rules
+//! turn them into findings, and safe fixes are spliced back into the original text.
+
+mod argocd;
+mod cli;
+mod files;
+mod finding;
+mod manifest;
+mod pipeline;
+mod report;
+mod rules;
+mod schema;
+mod settings;
+mod suggest;
+mod version;
+
+#[doc(hidden)]
+pub use cli::main;

@@ -1,0 +1,5 @@
+//! The `syncproof` command.
+
+fn main() -> std::process::ExitCode {
+    syncproof::main()
+}

@@ -1,0 +1,104 @@
+//! Turns a syntax tree into the value that Kubernetes sees: aliases expanded, merges applied.
+
+use serde_json::{Map, Value};
+
+use super::error::Flaw;
+use super::scalar::Scalar;
+use super::tree::{MAX_DEPTH, NodeId, NodeKind, Tree, entries, too_deep};
+
+/// The API server takes no request above 3 MiB, so no object that it accepts comes near this.
+const MAX_ALIASED_BYTES: usize = 16 << 20;
+/// What a node counts towards that limit, besides its text.
+const NODE_BYTES: usize = 32;
+
+pub fn evaluate(tree: &Tree, id: NodeId) -> Result<Value, Flaw> {
+    Evaluator { tree, outermost_alias: None, nodes: 0, aliased_nodes: 0, aliased_bytes: 0 }.value(id, 0)
+}
+
+struct Evaluator<'a> {
+    tree: &'a Tree,
+    outermost_alias: Option<NodeId>,
+    nodes: usize,
+    aliased_nodes: usize,
+    aliased_bytes: usize,
+}
+
+impl Evaluator<'_> {
+    fn value(&mut self, id: NodeId, depth: usize) -> Result<Value, Flaw> {
+        let node = &self.tree[id];
+        if depth > MAX_DEPTH {
+            return Err(too_deep(node.span.start));
+        }
+        self.count(id)?;
+        match &node.kind {
+            NodeKind::Scalar(scalar) => scalar
+                .to_value()
+                .ok_or_else(|| Flaw::new(node.span.start, "JSON has no infinity or NaN; quote the value")),
+            NodeKind::Alias(target) => {
+                let outer = self.outermost_alias;
+                self.outermost_alias = outer.or(Some(id));
+                let value = self.value(*target, depth);
+                self.outermost_alias = outer;
+                value
+            }
+            NodeKind::List(_, items) => items.iter().map(|&item| self.value(item, depth + 1)).collect(),
+            NodeKind::Map(_, children) => self.map(children, depth + 1).map(Value::Object),
+        }
+    }
+
+    /// Later entries replace earlier ones, and a merge is an entry like any other.
+    fn map(&mut self, children: &[NodeId], depth: usize) -> Result<Map<String, Value>, Flaw> {
+        let tree = self.tree;
+        let mut map = Map::with_capacity(children.len() / 2);
+        for entry in entries(children) {
+            let flaw = |cause| Flaw::new(tree[entry.key].span.start, cause);
+            if let Some(merged) = tree.merged(entry) {
+                for id in merged {
+                    let Value::Object(fields) = self.value(id, depth)? else {
+                        return Err(flaw("`<<` takes a map or a list of maps"));
+                    };
+                    map.extend(fields);
+                }
+            } else {
+                self.count_key(entry.key)?;
+                let key = tree.key(entry).ok_or_else(|| match tree[entry.key].kind {
+                    NodeKind::Map(..) => {
+                        flaw("a map is used as a key; is this a template that was not rendered?")
+                    }
+                    _ => flaw("a key must be a string, a boolean or a 64-bit number; quote it"),
+                })?;
+                map.insert(key.into_owned(), self.value(entry.value, depth)?);
+            }
+        }
+        Ok(map)
+    }
+
+    fn count_key(&mut self, key: NodeId) -> Result<(), Flaw> {
+        let (outer, target) = (self.outermost_alias, self.tree.resolve(key));
+        self.outermost_alias = outer.or((target != key).then_some(key));
+        let counted = self.count(target);
+        self.outermost_alias = outer;
+        counted
+    }
+
+    fn count(&mut self, id: NodeId) -> Result<(), Flaw> {
+        self.nodes += 1;
+        let Some(alias) = self.outermost_alias else {
+            return Ok(());
+        };
+        self.aliased_nodes += 1;
+        self.aliased_bytes += match &self.tree[id].kind {
+            NodeKind::Scalar(Scalar::Text(text)) => NODE_BYTES + text.len(),
+            _ => NODE_BYTES,
+        };
+        // go-yaml's own rule: past 1,000 nodes, at most 99% may come from aliases.
+        let mostly_aliases = self.nodes > 1000 && self.aliased_nodes * 100 > self.nodes * 99;
+        if mostly_aliases || self.aliased_bytes > MAX_ALIASED_BYTES {
+            return Err(Flaw::new(
+                self.tree[alias].span.start,
+                "excessive aliasing: the aliases expand too far",
+            ));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,52 @@
+//! Makes one stream of several, so that each document still reads as it did alone.
+
+use super::document::{Document, read};
+use super::emit;
+use super::error::InputError;
+use super::source::Source;
+use super::split::{Piece, Syntax, looks_like_json, split};
+
+/// Joins the sources as JSON if all are JSON, and as YAML otherwise.
+pub fn join(sources: &[Source]) -> Result<String, InputError> {
+    let pieces = sources.iter().map(split).collect::<Result<Vec<_>, _>>()?;
+    let is_json = |piece: &Piece| piece.syntax == Syntax::Json;
+    let all_json = pieces.iter().flatten().all(is_json);
+    let mut stream = String::new();
+    for (source, pieces) in sources.iter().zip(&pieces).filter(|(_, pieces)| !pieces.is_empty()) {
+        if all_json {
+            append_lines(&mut stream, &source.text);
+        } else if pieces.iter().any(is_json) {
+            for piece in pieces {
+                append_yaml(&mut stream, &as_yaml(piece)?);
+            }
+        } else {
+            append_yaml(&mut stream, &source.text);
+        }
+    }
+    Ok(stream)
+}
+
+fn append_yaml(stream: &mut String, text: &str) {
+    // A stream that opens with `{` would be taken for JSON.
+    if !text.starts_with("---") && (!stream.is_empty() || looks_like_json(text)) {
+        stream.push_str("---\n");
+    }
+    append_lines(stream, text);
+}
+
+fn append_lines(stream: &mut String, text: &str) {
+    stream.push_str(text);
+    if !text.ends_with('\n') {
+        stream.push('\n');
+    }
+}
+
+/// Most JSON is YAML as it stands; the rest is respelt.
+fn as_yaml(piece: &Piece) -> Result<String, InputError> {
+    if piece.syntax == Syntax::Yaml {
+        return Ok(piece.text().to_owned());
+    }
+    let value = Document::parse(piece)?.value;
+    let reads_the_same = read(piece.text(), Syntax::Yaml).is_ok_and(|(_, as_yaml)| as_yaml == value);
+    Ok(if reads_the_same { piece.text().to_owned() } else { emit::block(&value, 0) })
+}

@@ -1,0 +1,35 @@
+//! Reads manifests as Kubernetes does, and writes edits back into the original text.
+
+mod document;
+mod edit;
+mod emit;
+mod error;
+mod evaluate;
+mod join;
+mod json;
+mod mask;
+mod number;
+mod object;
+mod path;
+#[cfg(test)]
+mod properties;
+mod scalar;
+mod source;
+mod splice;
+mod split;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod yaml;
+mod yaml_dialect;
+
+pub use document::{Document, Excerpt, Location};
+pub use edit::Edit;
+pub use error::InputError;
+pub use join::join;
+pub use mask::mask_secrets;
+pub use number::go_float;
+pub use object::{Identity, Object};
+pub use path::{FieldPath, Step};
+pub use source::Source;
+pub use split::{Piece, split};

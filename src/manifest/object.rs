@@ -1,0 +1,111 @@
+//! The Kubernetes objects in a document: one, or the items of a list.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::document::Document;
+use super::error::InputError;
+use super::path::FieldPath;
+
+#[derive(Clone)]
+pub struct Object<'a> {
+    pub document: &'a Document<'a>,
+    /// Where the object stands in its document: the root, or an item of a list.
+    pub prefix: FieldPath,
+    pub value: &'a Value,
+    pub api_version: &'a str,
+    pub kind: &'a str,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Identity {
+    pub api_version: String,
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+}
+
+impl Document<'_> {
+    /// Argo CD takes anything with an `items` array for a list, and unwraps one level.
+    pub fn objects(&self) -> Result<Vec<Object<'_>>, InputError> {
+        let root = FieldPath::default();
+        if self.value.is_null() {
+            return Ok(Vec::new());
+        }
+        let has = |key: &str| self.value.get(key).is_some();
+        match self.value.get("items") {
+            Some(Value::Array(items)) if has("kind") => {
+                let items = items.iter().enumerate();
+                items.map(|(index, item)| self.object(root.clone().key("items").index(index), item)).collect()
+            }
+            Some(Value::Null) if has("kind") && !has("spec") && !has("status") => Ok(Vec::new()),
+            _ => Ok(vec![self.object(root, &self.value)?]),
+        }
+    }
+
+    fn object<'a>(&'a self, prefix: FieldPath, value: &'a Value) -> Result<Object<'a>, InputError> {
+        let text = |key: &str| value[key].as_str().filter(|text| !text.is_empty());
+        let cause = match (text("apiVersion"), text("kind")) {
+            (Some(api_version), Some(kind)) => {
+                return Ok(Object { document: self, prefix, value, api_version, kind });
+            }
+            _ if value.is_array() => {
+                "this is a list, not a Kubernetes object; separate objects with `---` or use `kind: List`"
+            }
+            _ if !value.is_object() => "this is a single value, not a Kubernetes object",
+            (_, None) if text("Pulled").is_some() || text("Digest").is_some() => {
+                "Helm's `Pulled:` and `Digest:` lines are no manifest, and Argo CD refuses them; run `helm pull` first and template the local chart"
+            }
+            (_, None) => "this is not a Kubernetes object: it has no `kind`",
+            (None, _) => "this object has no `apiVersion`",
+        };
+        Err(self.error_at(&prefix, cause))
+    }
+}
+
+impl<'a> Object<'a> {
+    /// Empty for the core group.
+    pub fn group(&self) -> &'a str {
+        self.api_version.split_once('/').map_or("", |(group, _)| group)
+    }
+
+    pub fn is(&self, group: &str, kind: &str) -> bool {
+        self.kind == kind && self.group() == group
+    }
+
+    pub fn is_crd(&self) -> bool {
+        self.is("apiextensions.k8s.io", "CustomResourceDefinition")
+    }
+
+    pub fn is_secret(&self) -> bool {
+        self.is("", "Secret")
+    }
+
+    pub fn name(&self) -> &'a str {
+        self.value["metadata"]["name"].as_str().unwrap_or_default()
+    }
+
+    pub fn namespace(&self) -> &'a str {
+        self.value["metadata"]["namespace"].as_str().unwrap_or_default()
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&'a str> {
+        self.value["metadata"]["annotations"][key].as_str()
+    }
+
+    /// The trimmed items of a comma-separated annotation.
+    pub fn annotation_items(&self, key: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.annotation(key).unwrap_or_default().split(',').map(str::trim).filter(|item| !item.is_empty())
+    }
+
+    pub fn identity(&self) -> Identity {
+        let generated = self.value["metadata"]["generateName"].as_str().unwrap_or_default();
+        Identity {
+            api_version: self.api_version.to_owned(),
+            kind: self.kind.to_owned(),
+            namespace: self.namespace().to_owned(),
+            name: if self.name().is_empty() { generated } else { self.name() }.to_owned(),
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! One input file or stream, as text.
+
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, UTF_8, UTF_16LE};
+
+use super::error::{Flaw, InputError};
+
+/// The text of one input, with what it takes to write it back in its own encoding.
+#[derive(Debug, Clone)]
+pub struct Source {
+    pub name: String,
+    pub text: String,
+    /// The encoding that a byte-order mark announced.
+    marked: Option<&'static Encoding>,
+}
+
+impl Source {
+    pub fn from_text(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { name: name.into(), text: text.into(), marked: None }
+    }
+
+    /// Reads UTF-8, or UTF-16 with a byte-order mark.
+    pub fn decode(name: impl Into<String>, mut bytes: Vec<u8>) -> Result<Self, InputError> {
+        let name = name.into();
+        let (marked, mark_length) = Encoding::for_bom(&bytes).unzip();
+        bytes.drain(..mark_length.unwrap_or(0));
+        let encoding = marked.unwrap_or(UTF_8);
+        let decoded = if encoding == UTF_8 {
+            String::from_utf8(bytes).map_err(|error| error.into_bytes())
+        } else {
+            let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes);
+            text.map(Cow::into_owned).ok_or(bytes)
+        };
+        match decoded {
+            Ok(text) => Ok(Self { name, text, marked }),
+            Err(bytes) => {
+                let (lossy, _) = encoding.decode_without_bom_handling(&bytes);
+                let offset = lossy.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
+                let cause = format!("not valid {}; save the file as UTF-8", encoding.name());
+                Err(Flaw::new(offset, cause).in_file(&name, &lossy))
+            }
+        }
+    }
+
+    /// `text` in this source's encoding, byte-order mark included.
+    pub fn encode<'a>(&self, text: &'a str) -> Cow<'a, [u8]> {
+        let Some(encoding) = self.marked else {
+            return text.as_bytes().into();
+        };
+        let marked = format!("\u{feff}{text}");
+        if encoding == UTF_8 {
+            return marked.into_bytes().into();
+        }
+        let bytes_of = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
+        marked.encode_utf16().flat_map(bytes_of).collect()
+    }
+}

@@ -1,0 +1,176 @@
+//! The syntax tree of one document: what was written, and where.
+
+use std::borrow::Cow;
+use std::ops::{Index, Range};
+
+use super::error::Flaw;
+use super::path::Step;
+use super::scalar::Scalar;
+
+/// Far above any real manifest, and low enough for recursion on a thread's default stack.
+pub const MAX_DEPTH: usize = 256;
+
+pub type NodeId = usize;
+
+#[derive(Debug)]
+pub struct Node {
+    /// From the anchor or tag, if any, to the end of the content; trailing comments are outside.
+    pub span: Range<usize>,
+    pub kind: NodeKind,
+}
+
+#[derive(Debug)]
+pub enum NodeKind {
+    Scalar(Scalar),
+    Alias(NodeId),
+    List(Style, Vec<NodeId>),
+    /// Keys and values alternate.
+    Map(Style, Vec<NodeId>),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    Block,
+    Flow,
+    /// The map without braces in `[key: value]`.
+    Pair,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Entry {
+    pub key: NodeId,
+    pub value: NodeId,
+}
+
+pub fn entries(children: &[NodeId]) -> impl DoubleEndedIterator<Item = Entry> {
+    children.as_chunks().0.iter().map(|&[key, value]| Entry { key, value })
+}
+
+/// Nodes in the order of the text, so the first is the root.
+#[derive(Debug, Default)]
+pub struct Tree {
+    nodes: Vec<Node>,
+    /// Where content starts that follows the end of the document, and that Kubernetes never reads.
+    pub unread: Option<usize>,
+}
+
+impl Index<NodeId> for Tree {
+    type Output = Node;
+
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id]
+    }
+}
+
+impl Tree {
+    pub fn root(&self) -> Option<NodeId> {
+        (!self.nodes.is_empty()).then_some(0)
+    }
+
+    pub fn resolve(&self, id: NodeId) -> NodeId {
+        match self[id].kind {
+            NodeKind::Alias(target) => target,
+            _ => id,
+        }
+    }
+
+    pub fn children(&self, id: NodeId) -> &[NodeId] {
+        match &self[id].kind {
+            NodeKind::List(_, children) | NodeKind::Map(_, children) => children,
+            _ => &[],
+        }
+    }
+
+    pub fn key(&self, entry: Entry) -> Option<Cow<'_, str>> {
+        match &self[self.resolve(entry.key)].kind {
+            NodeKind::Scalar(scalar) => scalar.to_key(),
+            _ => None,
+        }
+    }
+
+    /// If the entry is a `<<`, the nodes that it merges, the weakest first.
+    pub fn merged(&self, entry: Entry) -> Option<Vec<NodeId>> {
+        let is_merge = matches!(self[entry.key].kind, NodeKind::Scalar(Scalar::Merge));
+        is_merge.then(|| match &self[entry.value].kind {
+            NodeKind::List(_, items) => items.iter().rev().copied().collect(),
+            _ => vec![entry.value],
+        })
+    }
+
+    /// The entry that gives the map its value for `key`. Only for trees that evaluated.
+    pub fn entry(&self, map: NodeId, key: &str) -> Option<Entry> {
+        let NodeKind::Map(_, children) = &self[self.resolve(map)].kind else {
+            return None;
+        };
+        entries(children).rev().find_map(|entry| match self.merged(entry) {
+            Some(maps) => maps.iter().rev().find_map(|&merged| self.entry(merged, key)),
+            None => (self.key(entry)? == key).then_some(entry),
+        })
+    }
+
+    /// The nodes along `steps`, as far as they exist. A list item is its own key.
+    pub fn descend<'a>(&'a self, steps: impl Iterator<Item = &'a Step>) -> impl Iterator<Item = Entry> {
+        steps.scan(self.root(), |current, step| {
+            let entry = match step {
+                Step::Key(key) => self.entry((*current)?, key)?,
+                Step::Index(index) => {
+                    let item = *self.children(self.resolve((*current)?)).get(*index)?;
+                    Entry { key: item, value: item }
+                }
+            };
+            *current = Some(entry.value);
+            Some(entry)
+        })
+    }
+}
+
+/// Grows a tree from a parser's events.
+#[derive(Default)]
+pub struct TreeBuilder {
+    tree: Tree,
+    open: Vec<NodeId>,
+}
+
+impl TreeBuilder {
+    /// Adds a node. A list or map stays open, and takes the next nodes, until `close`.
+    pub fn add(&mut self, span: Range<usize>, kind: NodeKind) -> Result<NodeId, Flaw> {
+        let id = self.tree.nodes.len();
+        if let Some(&parent) = self.open.last()
+            && let NodeKind::List(_, children) | NodeKind::Map(_, children) =
+                &mut self.tree.nodes[parent].kind
+        {
+            children.push(id);
+        }
+        if matches!(kind, NodeKind::List(..) | NodeKind::Map(..)) {
+            if self.open.len() == MAX_DEPTH {
+                return Err(too_deep(span.start));
+            }
+            self.open.push(id);
+        }
+        self.tree.nodes.push(Node { span, kind });
+        Ok(id)
+    }
+
+    /// Ends the innermost open node, at `end` if it has a closing bracket.
+    pub fn close(&mut self, end: usize) {
+        let Some(id) = self.open.pop() else { return };
+        let last_child = self.tree.children(id).last().map(|&child| self.tree[child].span.end);
+        let node = &mut self.tree.nodes[id];
+        node.span.end = match node.kind {
+            NodeKind::List(Style::Flow, _) | NodeKind::Map(Style::Flow, _) => end,
+            _ => last_child.unwrap_or(node.span.end),
+        };
+    }
+
+    pub fn is_open(&self, id: NodeId) -> bool {
+        self.open.contains(&id)
+    }
+
+    pub fn finish(self) -> Tree {
+        self.tree
+    }
+}
+
+pub fn too_deep(offset: usize) -> Flaw {
+    Flaw::new(offset, format!("nested more than {MAX_DEPTH} levels deep"))
+}

@@ -1,0 +1,74 @@
+//! What one run of the pipeline gives.
+
+use std::borrow::Cow;
+
+use json_patch::Patch;
+use serde::Serialize;
+
+use crate::finding::{Finding, Severity, Summary};
+use crate::manifest::{Identity, InputError, Source, join};
+use crate::rules;
+use crate::settings::{FailOn, Oversize, Settings};
+
+#[derive(Debug, Default)]
+pub struct Outcome<'a> {
+    /// One for each source.
+    pub outputs: Vec<Output<'a>>,
+    pub findings: Vec<Finding>,
+    pub patches: Vec<ObjectPatch>,
+    pub summary: Summary,
+    /// The documents and sources that could not be read. They stand unchanged in `outputs`.
+    pub problems: Vec<InputError>,
+    /// The `file:line` of each document whose edits could not be spliced in.
+    pub written_afresh: Vec<String>,
+    /// A default was filled from a CRD in the input, and nothing told whether the cluster has that field yet.
+    pub unverified_crds: bool,
+}
+
+#[derive(Debug)]
+pub struct Output<'a> {
+    pub source: &'a Source,
+    pub text: Cow<'a, str>,
+}
+
+/// The fixes to one object.
+#[derive(Debug, Serialize)]
+pub struct ObjectPatch {
+    pub file: String,
+    pub line: usize,
+    #[serde(flatten)]
+    pub object: Identity,
+    pub patch: Patch,
+}
+
+impl Output<'_> {
+    pub fn is_changed(&self) -> bool {
+        matches!(self.text, Cow::Owned(_))
+    }
+}
+
+impl Outcome<'_> {
+    /// All outputs as one stream of text.
+    pub fn stream(&self) -> Result<Cow<'_, str>, InputError> {
+        if let [only] = self.outputs.as_slice() {
+            return Ok(Cow::Borrowed(&only.text));
+        }
+        let sources: Vec<_> = self
+            .outputs
+            .iter()
+            .map(|output| Source::from_text(&output.source.name, output.text.as_ref()))
+            .collect();
+        join(&sources).map(Cow::Owned)
+    }
+
+    /// The first finding that makes the run fail. `default` stands in for an unset `fail-on`.
+    pub fn failure(&self, settings: &Settings, default: FailOn) -> Option<&Finding> {
+        let fails = |finding: &&Finding| {
+            let is_oversized = [rules::OVERRUN.id, rules::TOO_LARGE.id].contains(&finding.rule)
+                && finding.severity == Severity::Error;
+            let is_severe = matches!(settings.fail_on.unwrap_or(default), FailOn::From(least) if finding.severity >= least);
+            is_severe || (is_oversized && settings.oversize == Oversize::Fail)
+        };
+        self.findings.iter().filter(|finding| finding.bites && !finding.fixed).find(fails)
+    }
+}

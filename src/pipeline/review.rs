@@ -1,0 +1,146 @@
+//! Takes one document through the rules.
+
+use json_patch::Patch;
+
+use super::outcome::ObjectPatch;
+use super::plan::Plan;
+use super::{Goal, crds_in};
+use crate::argocd::Mode;
+use crate::finding::{Finding, Fixability, Severity, Summary};
+use crate::manifest::{Document, Edit, InputError, Location, Object, Piece};
+use crate::rules::{self, Fault, Subject};
+use crate::schema::{CrdSet, Origin, Schemas};
+use crate::settings::Settings;
+
+#[derive(Clone, Copy)]
+pub struct Reviewer<'a> {
+    pub schemas: &'a Schemas,
+    pub settings: &'a Settings,
+    pub goal: Goal,
+}
+
+#[derive(Default)]
+pub struct Review {
+    pub findings: Vec<Finding>,
+    pub patches: Vec<ObjectPatch>,
+    pub summary: Summary,
+    /// The document's new text, if it changed.
+    pub text: Option<String>,
+    pub written_afresh: Option<String>,
+    pub unverified_crds: bool,
+}
+
+impl Reviewer<'_> {
+    /// Takes the CRDs out of a document, and reviews it at once unless it may need other CRDs.
+    pub fn first_pass(&self, piece: &Piece) -> (CrdSet, Option<Result<Review, InputError>>) {
+        let document = match Document::parse(piece) {
+            Ok(document) => document,
+            Err(problem) => return (CrdSet::default(), Some(Err(problem))),
+        };
+        let is_custom = |object: Object| !Schemas::is_built_in(object.api_version, object.kind);
+        let must_wait = document.objects().into_iter().flatten().any(is_custom);
+        (crds_in(&document), (!must_wait).then(|| self.review_document(&document)))
+    }
+
+    pub fn review(&self, piece: &Piece) -> Result<Review, InputError> {
+        self.review_document(&Document::parse(piece)?)
+    }
+
+    fn review_document(&self, document: &Document) -> Result<Review, InputError> {
+        let objects = document.objects()?;
+        let mut review = Review::default();
+        let mut edits = Vec::new();
+        for object in &objects {
+            let subject = Subject::new(object, self.schemas, self.settings)?;
+            let own_edits = self.review_object(&subject, &mut review);
+            edits.extend(own_edits.iter().map(|edit| edit.beneath(&object.prefix)));
+        }
+        if let Some(location) = document.unread_content() {
+            let fault = rules::lost_content();
+            if self.settings.enables(fault.rule) {
+                // The lost text may be a Secret.
+                review.findings.push(Finding { excerpt: None, ..finding(&fault, document, location) });
+            }
+        }
+        review.findings.sort_by_key(|finding| (finding.line, finding.column));
+        if objects.iter().any(Object::is_secret) {
+            review.findings.iter_mut().for_each(|finding| finding.excerpt = None);
+        }
+        if !edits.is_empty() {
+            let rewritten = document.rewrite(&edits)?;
+            let line = || document.locate(&Default::default()).line;
+            review.written_afresh = rewritten.afresh.then(|| format!("{}:{}", document.file(), line()));
+            review.text = Some(rewritten.text);
+        }
+        Ok(review)
+    }
+
+    /// Adds the object's findings to the review, and returns the edits to make.
+    fn review_object(&self, subject: &Subject, review: &mut Review) -> Vec<Edit> {
+        let (object, plan) = (subject.object, Plan::new(subject));
+        let makes_fixes = self.goal == Goal::FixedText && !self.settings.report_only;
+        let findings: Vec<_> =
+            plan.faults().filter_map(|fault| object_finding(subject, &plan, fault, makes_fixes)).collect();
+
+        review.summary.objects += 1;
+        review.summary.fixable += usize::from(findings.iter().any(|finding| finding.fix == Fixability::Safe));
+        if subject.schema.is_none() {
+            review.summary.without_schema += 1;
+            review.summary.kinds_without_schema.insert(format!("{}/{}", object.api_version, object.kind));
+        }
+        review.findings.extend(findings);
+
+        let edits: Vec<Edit> = plan.edits().filter(|_| makes_fixes).cloned().collect();
+        if !edits.is_empty() {
+            let from_input = subject.schema.is_some_and(|schema| schema.origin == Origin::Input);
+            review.unverified_crds |= from_input && subject.installed.is_none();
+            review.patches.push(ObjectPatch {
+                file: object.document.file().to_owned(),
+                line: object.document.locate(&object.prefix).line,
+                object: object.identity(),
+                patch: Patch(edits.iter().map(Edit::to_operation).collect()),
+            });
+        }
+        edits
+    }
+}
+
+/// `None` for a fault that bites in no mode at all, such as a diff on a hook.
+fn object_finding(subject: &Subject, plan: &Plan, fault: &Fault, makes_fixes: bool) -> Option<Finding> {
+    let object = subject.object;
+    let bites_in = |modes: &[Mode]| fault.impact.worst(&subject.delivery, modes);
+    let when: Vec<_> = Mode::ALL.into_iter().filter(|&mode| bites_in(&[mode]).is_some()).collect();
+    let severity = bites_in(&subject.modes);
+    (!when.is_empty()).then(|| Finding {
+        severity: severity.unwrap_or(Severity::Info),
+        when,
+        object: object.identity(),
+        fix: plan.fixability(fault),
+        bites: severity.is_some(),
+        fixed: makes_fixes && plan.fixes(fault),
+        ..finding(fault, object.document, object.document.locate(&object.prefix.join(&fault.path)))
+    })
+}
+
+/// A fault as a warning in every mode, of no object.
+fn finding(fault: &Fault, document: &Document, location: Location) -> Finding {
+    Finding {
+        rule: fault.rule,
+        severity: Severity::Warning,
+        when: Mode::ALL.to_vec(),
+        file: document.file().to_owned(),
+        line: location.line,
+        column: location.column,
+        template: document.template().map(str::to_owned),
+        object: Default::default(),
+        path: fault.path.to_string(),
+        pointer: fault.path.pointer().to_string(),
+        message: fault.message.clone(),
+        remedy: fault.remedy.clone(),
+        fix: Fixability::None,
+        bytes: fault.bytes,
+        bites: true,
+        fixed: false,
+        excerpt: Some(location.excerpt),
+    }
+}

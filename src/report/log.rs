@@ -1,0 +1,70 @@
+//! What the filter says on stderr: a line for each finding, and a summary.
+
+use std::fmt::Write;
+
+use anstyle::{AnsiColor, Style};
+
+use super::{blind_spots, count, object_name, printable, severity_style};
+use crate::finding::{Finding, Fixability, Severity};
+use crate::pipeline::Outcome;
+
+const FIXED: Style = AnsiColor::Green.on_default().bold();
+
+pub fn render(outcome: &Outcome) -> String {
+    let mut text = String::new();
+    let shown: Vec<_> = outcome.findings.iter().filter(|finding| finding.bites || finding.fixed).collect();
+    for finding in &shown {
+        let (style, label) = if finding.fixed {
+            (FIXED, "fixed".to_owned())
+        } else {
+            (severity_style(finding.severity), finding.severity.to_string())
+        };
+        let place = printable(&finding.file);
+        let _ = writeln!(
+            text,
+            "{place}:{}: {style}{label}[{}]{style:#} {}",
+            finding.line,
+            finding.rule,
+            printable(&describe(finding))
+        );
+    }
+    for place in &outcome.written_afresh {
+        let _ = writeln!(
+            text,
+            "{}: note: this document was written afresh, as its edits could not be spliced in",
+            printable(place)
+        );
+    }
+    if outcome.unverified_crds {
+        text += "note: filled from a CRD in the input; if the cluster has an older one that lacks the field, \
+                 give that with --crds or --schemas, or Argo CD's diff will block the upgrade\n";
+    }
+    let left =
+        |severity| shown.iter().filter(|finding| !finding.fixed && finding.severity == severity).count();
+    let _ = writeln!(
+        text,
+        "syncproof: {}, {} changed; {} and {} left{}",
+        count(outcome.summary.objects, "object"),
+        outcome.patches.len(),
+        count(left(Severity::Error), "error"),
+        count(left(Severity::Warning), "warning"),
+        blind_spots(&outcome.summary),
+    );
+    text
+}
+
+/// A finding on one line, without its place.
+pub fn describe(finding: &Finding) -> String {
+    let subject = match finding.object.kind.as_str() {
+        "" => String::new(),
+        _ => format!("{} {}: ", object_name(&finding.object), finding.path),
+    };
+    let hint =
+        if !finding.fixed && finding.fix == Fixability::Unsafe { " (--unsafe-fixes does so)" } else { "" };
+    // The remedy of a size finding also speaks to those who apply without Argo CD.
+    if finding.fixed && finding.bytes.is_none() {
+        format!("{subject}{}", finding.message)
+    } else {
+        format!("{subject}{}. Remedy: {}{hint}", finding.message, finding.remedy)
+    }
+}

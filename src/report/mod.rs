@@ -1,0 +1,68 @@
+//! Renders findings and changes. One file a format; none knows any rule.
+
+pub mod diff;
+pub mod json;
+pub mod log;
+pub mod patch;
+pub mod text;
+
+use std::borrow::Cow;
+
+use anstyle::{AnsiColor, Style};
+
+use crate::finding::{Severity, Summary};
+use crate::manifest::Identity;
+
+/// How many kinds without a schema a summary names.
+const NAMED_KINDS: usize = 8;
+
+fn severity_style(severity: Severity) -> Style {
+    let colour = match severity {
+        Severity::Error => AnsiColor::Red,
+        Severity::Warning => AnsiColor::Yellow,
+        Severity::Info => AnsiColor::Cyan,
+    };
+    colour.on_default().bold()
+}
+
+/// Text from a manifest, made unable to start a line or steer a terminal.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(char::is_control) {
+        return text.into();
+    }
+    text.chars()
+        .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() })
+        .collect()
+}
+
+fn object_name(object: &Identity) -> String {
+    match object.namespace.as_str() {
+        "" => format!("{} {}", object.kind, object.name),
+        namespace => format!("{} {namespace}/{}", object.kind, object.name),
+    }
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The end of a summary line: what was not looked at, and how to change that.
+fn blind_spots(summary: &Summary) -> String {
+    let mut text = String::new();
+    if summary.skipped_files > 0 {
+        text += &format!("; skipped {} without Kubernetes objects", count(summary.skipped_files, "file"));
+    }
+    if summary.without_schema > 0 {
+        let mut kinds: Vec<_> =
+            summary.kinds_without_schema.iter().take(NAMED_KINDS).map(|kind| printable(kind)).collect();
+        if let Some(more @ 1..) = summary.kinds_without_schema.len().checked_sub(NAMED_KINDS) {
+            kinds.push(format!("{more} more").into());
+        }
+        text += &format!(
+            "; {} without a schema ({}): supply the CRDs with --crds or --schemas",
+            summary.without_schema,
+            kinds.join(", ")
+        );
+    }
+    text
+}

@@ -1,0 +1,87 @@
+//! Values that the server drops or owns, where that shows as a diff or an error.
+
+mod built_in;
+mod custom_resource;
+mod metadata;
+mod typed_by_server;
+
+use serde_json::Value;
+
+use super::{Check, Fault, Impact, Rule, Safety, Subject, rule};
+use crate::argocd::Diff;
+use crate::finding::Severity;
+use crate::schema::{Origin, Visit};
+
+pub const RULE: Rule = rule!("dropped-value", Check::Field(check));
+
+const LEGACY: Impact = Impact::NONE.on_diff(Diff::Legacy, Severity::Warning);
+const STRUCTURED: Impact = Impact::NONE.on_diff(Diff::Structured, Severity::Warning);
+/// Both diffs that Argo CD works out by itself.
+const LOCAL_DIFFS: Impact = LEGACY.on_diff(Diff::Structured, Severity::Warning);
+
+fn check(subject: &Subject, visit: &Visit, faults: &mut Vec<Fault>) {
+    if visit.within_status || visit.parent.is_none() {
+        return;
+    }
+    faults.extend(match visit.origin {
+        // The catalogue knows too little to ground a removal.
+        Origin::Catalogue => None,
+        Origin::BuiltIn if metadata::is_within(visit) => metadata::check(subject, visit),
+        Origin::BuiltIn if subject.is_compiled_into_argocd() => built_in::check(subject, visit),
+        Origin::BuiltIn => typed_by_server::check(visit),
+        Origin::Input | Origin::Crds | Origin::Bundle => custom_resource::check(visit),
+    });
+}
+
+/// Null, or what Go calls a zero value.
+fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::Bool(flag) => !flag,
+        Value::Number(number) => number.as_i64() == Some(0),
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(map) => map.is_empty(),
+    }
+}
+
+/// Whether the value stands under a free key, such as a label's name, and not in a declared field.
+fn is_map_value(visit: &Visit) -> bool {
+    let map = visit.parent.and_then(|parent| parent.shape);
+    map.zip(visit.key()).is_some_and(|(map, key)| map.node.values.is_some() && map.field(key).is_none())
+}
+
+fn removal(visit: &Visit, impact: Impact, safety: Safety, message: String) -> Fault {
+    let remedy = match safety {
+        Safety::Safe => "remove it, as `syncproof filter` does",
+        Safety::SafeWithoutClientApply => {
+            "remove it, as `syncproof filter --apply server` does; under client-side apply that sync clears what others added there"
+        }
+        Safety::Unsafe => {
+            "remove it; on an object that exists, that sync may be refused or clear what the server put there"
+        }
+    };
+    Fault::new(&RULE, impact, visit.path(), message, remedy).fixed_by_removal(safety)
+}
+
+fn dropped(visit: &Visit, impact: Impact, safety: Safety) -> Fault {
+    let message = format!(
+        "the API server drops `{}: {}`, so the object stays OutOfSync",
+        visit.key().unwrap_or_default(),
+        visit.value
+    );
+    removal(visit, impact, safety, message)
+}
+
+/// A null that the server turns into `stored`.
+fn stored_otherwise(visit: &Visit, impact: Impact, safety: Safety, stored: Value) -> Fault {
+    let message =
+        format!("this has no value, which YAML reads as null; the API server stores `{stored}` for it");
+    let remedy = match safety {
+        Safety::Safe => format!("write `{stored}`, as `syncproof filter` does"),
+        _ => format!(
+            "write `{stored}`, or remove the key: client-side apply leaves it out, so writing a value adds it"
+        ),
+    };
+    Fault::new(&RULE, impact, visit.path(), message, remedy).fixed_by_setting(safety, stored)
+}

@@ -1,0 +1,95 @@
+//! The rules. Each finds faults and may offer edits; none prints or changes anything.
+
+mod annotation_size;
+mod dropped_value;
+mod duplicate_list_key;
+mod fault;
+mod impact;
+mod lost_content;
+mod missing_default;
+mod object_too_large;
+mod preserve_unknown_fields;
+mod subject;
+mod unknown_field;
+mod wrong_type;
+
+pub use annotation_size::{OVERRUN, Verdict, assess_size};
+pub use fault::{Fault, Fix, Safety};
+pub use impact::Impact;
+pub use lost_content::lost_content;
+pub use object_too_large::RULE as TOO_LARGE;
+pub use subject::Subject;
+
+use crate::schema::{Visit, walk};
+use crate::suggest::did_you_mean;
+
+pub struct Rule {
+    pub id: &'static str,
+    /// The rule's page of the manual.
+    pub page: &'static str,
+    check: Check,
+}
+
+impl Rule {
+    /// The line under the title of its page.
+    pub fn summary(&self) -> &'static str {
+        self.page.lines().nth(2).unwrap_or_default()
+    }
+}
+
+enum Check {
+    /// Runs once for each object.
+    Object(fn(&Subject, &mut Vec<Fault>)),
+    /// Runs once for each value that the schema speaks of.
+    Field(fn(&Subject, &Visit, &mut Vec<Fault>)),
+    /// Needs more than the object, so whoever has that calls it.
+    Elsewhere,
+}
+
+/// Declares a rule, whose id also names its page.
+macro_rules! rule {
+    ($id:literal, $check:expr) => {
+        $crate::rules::Rule {
+            id: $id,
+            page: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/rules/", $id, ".md")),
+            check: $check,
+        }
+    };
+}
+use rule;
+
+pub const RULES: &[Rule] = &[
+    missing_default::RULE,
+    dropped_value::RULE,
+    annotation_size::OVERRUN,
+    annotation_size::HEADROOM,
+    object_too_large::RULE,
+    preserve_unknown_fields::RULE,
+    unknown_field::RULE,
+    wrong_type::RULE,
+    duplicate_list_key::RULE,
+    lost_content::RULE,
+];
+
+pub fn find(id: &str) -> Result<&'static Rule, String> {
+    let ids = RULES.iter().map(|rule| rule.id);
+    RULES.iter().find(|rule| rule.id == id).ok_or_else(|| format!("no such rule{}", did_you_mean(id, ids)))
+}
+
+/// The faults of one object under every rule, switched on or not: one may rule out another's fix.
+pub fn inspect(subject: &Subject) -> Vec<Fault> {
+    let mut faults = Vec::new();
+    walk(subject.object.value, subject.schema, &mut |visit| {
+        for rule in RULES {
+            if let Check::Field(check) = rule.check {
+                check(subject, visit, &mut faults);
+            }
+        }
+    });
+    for rule in RULES {
+        if let Check::Object(check) = rule.check {
+            check(subject, &mut faults);
+        }
+    }
+    faults
+}

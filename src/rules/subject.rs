@@ -1,0 +1,92 @@
+//! One object, with all that a rule may ask about it.
+
+use serde_json::Value;
+
+use crate::argocd::{AppliedSize, Delivery, Mode};
+use crate::manifest::{FieldPath, InputError, Object};
+use crate::schema::{KindSchema, Origin, Schemas};
+use crate::settings::Settings;
+use crate::version::Minor;
+
+const OPT_OUT: &str = "syncproof/ignore";
+
+pub struct Subject<'a> {
+    pub object: &'a Object<'a>,
+    pub schema: Option<KindSchema<'a>>,
+    /// The schema that the cluster has until the CRD in the same input is applied, if it is known.
+    pub installed: Option<KindSchema<'a>>,
+    pub schemas: &'a Schemas,
+    pub settings: &'a Settings,
+    pub delivery: Delivery,
+    /// The modes that the Application may be in.
+    pub modes: Vec<Mode>,
+    pub size: AppliedSize,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(
+        object: &'a Object<'a>,
+        schemas: &'a Schemas,
+        settings: &'a Settings,
+    ) -> Result<Self, InputError> {
+        let damaged = |cause| object.document.error_at(&object.prefix, cause);
+        let schema = schemas.find(object.api_version, object.kind).map_err(damaged)?;
+        let installed = match schema {
+            Some(KindSchema { origin: Origin::Input, .. }) => {
+                schemas.find_installed(object.api_version, object.kind).map_err(damaged)?
+            }
+            _ => None,
+        };
+        let size = measure(object, object.value, schema, settings);
+        Ok(Self {
+            object,
+            schema,
+            installed,
+            schemas,
+            settings,
+            delivery: Delivery::of(object),
+            modes: settings.modes(),
+            size,
+        })
+    }
+
+    /// The size of an edited copy of the object.
+    pub fn measure(&self, edited: &Value) -> AppliedSize {
+        measure(self.object, edited, self.schema, self.settings)
+    }
+
+    /// Whether the settings and the object's own opt-out leave the rule on.
+    pub fn enables(&self, rule: &str) -> bool {
+        self.settings.enables(rule)
+            && !self.object.annotation_items(OPT_OUT).any(|item| item == rule || item == "all")
+    }
+
+    /// Whether Argo CD has a Go type for the kind, and so normalises and defaults it before comparing.
+    pub fn is_compiled_into_argocd(&self) -> bool {
+        let is_extension = matches!(self.object.group(), "apiextensions.k8s.io" | "apiregistration.k8s.io");
+        self.is_built_in() && !is_extension
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        self.schema.is_some_and(|schema| schema.origin == Origin::BuiltIn)
+    }
+
+    /// The cluster's version, if the settings or a bundle tell it.
+    pub fn stated_kubernetes(&self) -> Option<Minor> {
+        self.settings.kube_version.map(|version| version.minor).or_else(|| self.schemas.cluster_version())
+    }
+
+    pub fn kubernetes(&self) -> Minor {
+        self.stated_kubernetes().unwrap_or_else(Schemas::newest_kubernetes)
+    }
+
+    /// A scalar as its author wrote it. Never that of a Secret.
+    pub fn spelling(&self, path: &FieldPath) -> Option<&'a str> {
+        self.object.document.spelling(&self.object.prefix.join(path)).filter(|_| !self.object.is_secret())
+    }
+}
+
+fn measure(object: &Object, value: &Value, schema: Option<KindSchema>, settings: &Settings) -> AppliedSize {
+    let namespaced = schema.is_none_or(|schema| schema.kind.namespaced);
+    settings.destination.measure(object, value, namespaced, settings.argocd())
+}

@@ -1,0 +1,52 @@
+//! Schema bundles: a table in a file that is meant to live in Git.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use serde_json::{Result as JsonResult, Value};
+use sha2::{Digest, Sha256};
+
+use super::crd::CrdSet;
+use super::node::Node;
+use super::table::{FORMAT, FORMAT_VERSION, Table};
+use crate::version::Minor;
+
+/// A schema at least this long becomes a named type, so that CRDs share their pod templates.
+const SHARED_FROM_BYTES: usize = 256;
+
+pub fn read_bundle(text: &str) -> Result<Table, String> {
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    Table::parse(text, |part| Cow::Owned(part.into_owned()))
+}
+
+/// JSON with one sorted entry a line: the same CRDs give the same bytes, and a change a small diff.
+pub fn write_bundle(crds: CrdSet, kube_version: Option<Minor>) -> JsonResult<String> {
+    let (mut kinds, mut types) = (BTreeMap::new(), BTreeMap::new());
+    for (key, mut kind) in crds.into_kinds() {
+        share(&mut kind.schema, &mut types)?;
+        kinds.insert(key, serde_json::to_string(&kind)?);
+    }
+    let cluster = kube_version.map(|version| format!(r#""kubeVersion":"{version}","#)).unwrap_or_default();
+    let header = format!(r#""format":"{FORMAT}","version":{FORMAT_VERSION},{cluster}"#);
+    Ok(format!("{{{header}\n\"kinds\":{{\n{}\n}},\n\"types\":{{\n{}\n}}}}\n", lines(kinds), lines(types)))
+}
+
+fn share(node: &mut Node, types: &mut BTreeMap<String, String>) -> JsonResult<()> {
+    node.children_mut().try_for_each(|child| share(child, types))?;
+    if let Some(default) = &mut node.default {
+        default.sort_all_objects();
+    }
+    let json = serde_json::to_string(node)?;
+    if json.len() >= SHARED_FROM_BYTES {
+        let name: String = Sha256::digest(&json).iter().take(10).map(|byte| format!("{byte:02x}")).collect();
+        *node = Node { reference: Some(name.clone()), ..Node::default() };
+        types.insert(name, json);
+    }
+    Ok(())
+}
+
+fn lines(entries: BTreeMap<String, String>) -> String {
+    let lines: Vec<_> =
+        entries.into_iter().map(|(key, json)| format!("{}:{json}", Value::from(key))).collect();
+    lines.join(",\n")
+}

@@ -1,0 +1,104 @@
+//! Reads the schemas out of CustomResourceDefinitions.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::node::{Limits, Node, Type};
+use super::table::{Kind, Table};
+use crate::version::Minor;
+
+/// The kinds that some CRDs define. Of two CRDs for one kind the later wins, as in an apply.
+#[derive(Debug, Default, Clone, PartialEq)]
+pub struct CrdSet {
+    /// The served versions, by group and kind.
+    definitions: BTreeMap<(String, String), Vec<(String, Kind)>>,
+}
+
+impl CrdSet {
+    /// Takes in a v1 CRD, and passes over anything else.
+    pub fn add(&mut self, crd: &Value) {
+        let spec = &crd["spec"];
+        let is_crd =
+            crd["apiVersion"] == "apiextensions.k8s.io/v1" && crd["kind"] == "CustomResourceDefinition";
+        let (true, Some(group), Some(kind)) =
+            (is_crd, spec["group"].as_str(), spec["names"]["kind"].as_str())
+        else {
+            return;
+        };
+        // Only an object that was read from a cluster shows what is stored there.
+        let legacy = crd["metadata"]["uid"].is_string().then(|| spec["preserveUnknownFields"] == true);
+        let versions = spec["versions"].as_array().into_iter().flatten();
+        let served = versions.filter(|version| version["served"] != false).filter_map(|version| {
+            let schema = &version["schema"]["openAPIV3Schema"];
+            // The server neither prunes nor defaults the resources of such a CRD.
+            let is_structural = schema.is_object() && spec["preserveUnknownFields"] != true;
+            let schema = if is_structural { convert(schema) } else { Node { open: true, ..Node::default() } };
+            let kind = Kind { namespaced: spec["scope"] != "Cluster", legacy, origin: None, schema };
+            Some((version["name"].as_str()?.to_owned(), kind))
+        });
+        self.definitions.insert((group.to_owned(), kind.to_owned()), served.collect());
+    }
+
+    pub fn extend(&mut self, later: Self) {
+        self.definitions.extend(later.definitions);
+    }
+
+    pub fn len(&self) -> usize {
+        self.definitions.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.definitions.is_empty()
+    }
+
+    pub(super) fn into_kinds(self) -> BTreeMap<String, Kind> {
+        let mut kinds = BTreeMap::new();
+        for ((group, name), versions) in self.definitions {
+            kinds.extend(
+                versions.into_iter().map(|(version, kind)| (format!("{group}/{version}/{name}"), kind)),
+            );
+        }
+        kinds
+    }
+
+    /// `kube_version` is that of the cluster whose CRDs these all are, if any.
+    pub fn into_table(self, kube_version: Option<Minor>) -> Table {
+        Table::of_kinds(self.into_kinds(), kube_version)
+    }
+}
+
+fn convert(schema: &Value) -> Node {
+    let mut node = Node::default();
+    let mut has_limits = false;
+    for (key, value) in schema.as_object().into_iter().flatten() {
+        let strings = || Deserialize::deserialize(value).unwrap_or_default();
+        match key.as_str() {
+            "type" => node.value_type = node.value_type.or(Deserialize::deserialize(value).ok()),
+            "x-kubernetes-int-or-string" if value == true => node.value_type = Some(Type::IntOrString),
+            "properties" => {
+                let fields = value.as_object().into_iter().flatten();
+                node.fields = fields.map(|(name, field)| (name.clone(), convert(field))).collect();
+            }
+            "items" if value.is_object() => node.items = Some(Box::new(convert(value))),
+            "additionalProperties" if value.is_object() => node.values = Some(Box::new(convert(value))),
+            "additionalProperties" => node.open |= value == true,
+            "x-kubernetes-preserve-unknown-fields" => node.open |= value == true,
+            "x-kubernetes-embedded-resource" => node.embedded = value == true,
+            "x-kubernetes-list-type" => node.list = Deserialize::deserialize(value).unwrap_or_default(),
+            "x-kubernetes-list-map-keys" => node.keys = strings(),
+            "x-kubernetes-map-type" => node.atomic = value == "atomic",
+            "default" if !value.is_null() => node.default = Some(value.clone()),
+            "nullable" => node.nullable = value == true,
+            "format" => node.format = value.as_str().map(str::to_owned),
+            "required" => node.required = strings(),
+            "enum" | "pattern" | "multipleOf" => has_limits = true,
+            other => has_limits |= other.starts_with("min") || other.starts_with("max"),
+        }
+    }
+    if has_limits {
+        node.limits = Limits::deserialize(schema).ok().map(Box::new);
+    }
+    node
+}

@@ -1,0 +1,20 @@
+//! Types, list semantics and defaults, and where they come from.
+
+mod bundle;
+mod crd;
+mod defaults;
+mod node;
+mod quirks;
+mod registry;
+mod shape;
+mod table;
+mod walk;
+
+pub use bundle::{read_bundle, write_bundle};
+pub use crd::CrdSet;
+pub use defaults::stored_default;
+pub use node::{ListType, Type};
+pub use quirks::assigned_fields;
+pub use registry::{KindSchema, Origin, Schemas};
+pub use shape::Shape;
+pub use walk::{Nulls, Visit, walk};

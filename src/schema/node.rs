@@ -1,0 +1,125 @@
+//! One node of a schema, as the embedded tables and bundles store it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Number, Value};
+
+use crate::version::Minor;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Type {
+    Object,
+    Array,
+    String,
+    Integer,
+    Number,
+    Boolean,
+    IntOrString,
+    Quantity,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ListType {
+    #[default]
+    Atomic,
+    Map,
+    Set,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Node {
+    /// The named type that gives this node its structure.
+    #[serde(rename = "ref", skip_serializing_if = "is_default")]
+    pub reference: Option<String>,
+    /// Absent where any value goes.
+    #[serde(rename = "type", skip_serializing_if = "is_default")]
+    pub value_type: Option<Type>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub default: Option<Value>,
+    /// Some releases default this field, but they do not all agree.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unsure: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub nullable: bool,
+    /// A map that an apply replaces whole.
+    #[serde(skip_serializing_if = "is_default")]
+    pub atomic: bool,
+    /// Undeclared fields are kept.
+    #[serde(skip_serializing_if = "is_default")]
+    pub open: bool,
+    /// Holds a whole Kubernetes object.
+    #[serde(skip_serializing_if = "is_default")]
+    pub embedded: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub list: ListType,
+    #[serde(skip_serializing_if = "is_default")]
+    pub keys: Vec<String>,
+    /// The first and last Kubernetes that have this field.
+    #[serde(skip_serializing_if = "is_default")]
+    pub since: Option<Minor>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub until: Option<Minor>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub format: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub required: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub limits: Option<Box<Limits>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub items: Option<Box<Node>>,
+    /// The schema of each value of a map with free keys.
+    #[serde(skip_serializing_if = "is_default")]
+    pub values: Option<Box<Node>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub fields: BTreeMap<String, Node>,
+}
+
+/// What a CRD demands of a value, under the names that OpenAPI gives.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Limits {
+    #[serde(rename = "enum", skip_serializing_if = "is_default")]
+    pub allowed: Option<Vec<Value>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub pattern: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub minimum: Option<Number>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub maximum: Option<Number>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub exclusive_minimum: Option<bool>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub exclusive_maximum: Option<bool>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub multiple_of: Option<Number>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub min_length: Option<u64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub max_length: Option<u64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub min_items: Option<u64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub max_items: Option<u64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub min_properties: Option<u64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub max_properties: Option<u64>,
+}
+
+impl Node {
+    pub fn children(&self) -> impl Iterator<Item = &Self> {
+        self.fields.values().chain(self.items.as_deref()).chain(self.values.as_deref())
+    }
+
+    pub fn children_mut(&mut self) -> impl Iterator<Item = &mut Self> {
+        self.fields.values_mut().chain(self.items.as_deref_mut()).chain(self.values.as_deref_mut())
+    }
+}
+
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

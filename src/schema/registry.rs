@@ -1,0 +1,171 @@
+//! Every source of schemas, in order of trust.
+
+use std::sync::{Arc, LazyLock};
+
+use super::shape::Shape;
+use super::table::{Kind, Table};
+use crate::version::Minor;
+
+// The tests decode every entry of both.
+static BUILT_IN: LazyLock<Table> = LazyLock::new(|| embedded(include_str!("../../data/builtin.json")));
+static CATALOGUE: LazyLock<Table> = LazyLock::new(|| embedded(include_str!("../../data/catalogue.json")));
+
+fn embedded(text: &'static str) -> Table {
+    Table::parse(text, |part| part).unwrap_or_default()
+}
+
+/// Where a schema comes from, the most trusted first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Origin {
+    Input,
+    Crds,
+    Bundle,
+    BuiltIn,
+    Catalogue,
+}
+
+/// The embedded schemas, and any that were added. Cheap to clone.
+#[derive(Debug, Clone, Default)]
+pub struct Schemas {
+    added: Vec<Added>,
+}
+
+#[derive(Debug, Clone)]
+struct Added {
+    origin: Origin,
+    name: String,
+    table: Arc<Table>,
+}
+
+/// What is known about one version of one kind.
+#[derive(Clone, Copy)]
+pub struct KindSchema<'a> {
+    pub origin: Origin,
+    /// The file or table that it comes from.
+    pub source: &'a str,
+    pub kind: &'a Kind,
+    table: &'a Table,
+}
+
+impl<'a> KindSchema<'a> {
+    pub fn shape(&self) -> Shape<'a> {
+        Shape::new(self.table, &self.kind.schema)
+    }
+}
+
+impl Schemas {
+    pub fn with(mut self, origin: Origin, name: impl Into<String>, table: impl Into<Arc<Table>>) -> Self {
+        self.added.push(Added { origin, name: name.into(), table: table.into() });
+        self.added.sort_by_key(|added| added.origin);
+        self
+    }
+
+    /// The newest Kubernetes whose built-in kinds we know.
+    pub fn newest_kubernetes() -> Minor {
+        BUILT_IN.kube_version.unwrap_or(Minor(1, 0))
+    }
+
+    pub fn is_built_in(api_version: &str, kind: &str) -> bool {
+        matches!(BUILT_IN.kind(&format!("{api_version}/{kind}")), Ok(Some(_)))
+    }
+
+    /// The version of the cluster that the schemas were pulled from, if any was.
+    pub fn cluster_version(&self) -> Option<Minor> {
+        self.added.iter().find_map(|added| added.table.kube_version)
+    }
+
+    /// An error means a damaged bundle.
+    pub fn find(&self, api_version: &str, kind: &str) -> Result<Option<KindSchema<'_>>, String> {
+        let key = format!("{api_version}/{kind}");
+        // The first source that has the kind decides, also that some version of it is not served.
+        match (lookup(Origin::BuiltIn, "built-in", &BUILT_IN, &key)?, self.having(api_version, kind).next()) {
+            (Some(built_in), _) => Ok(Some(built_in)),
+            (None, Some(added)) => lookup(added.origin, &added.name, &added.table, &key),
+            (None, None) => lookup(Origin::Catalogue, "catalogue", &CATALOGUE, &key),
+        }
+    }
+
+    /// The schema that a source other than the input gives, which stands for what is installed.
+    pub fn find_installed(&self, api_version: &str, kind: &str) -> Result<Option<KindSchema<'_>>, String> {
+        let installed = self.having(api_version, kind).filter(|added| added.origin != Origin::Input).last();
+        installed.map_or(Ok(None), |added| {
+            lookup(added.origin, &added.name, &added.table, &format!("{api_version}/{kind}"))
+        })
+    }
+
+    fn having<'a>(&'a self, api_version: &str, kind: &str) -> impl Iterator<Item = &'a Added> {
+        let group = api_version.split_once('/').map_or("", |(group, _)| group);
+        self.added.iter().filter(move |added| added.table.versions_of(group, kind).next().is_some())
+    }
+
+    /// Every kind that has a schema, by `apiVersion` and `kind`.
+    pub fn list(&self) -> Result<Vec<(&str, &str, KindSchema<'_>)>, String> {
+        let tables = self.added.iter().map(|added| &*added.table).chain([&*BUILT_IN, &*CATALOGUE]);
+        let keys: std::collections::BTreeSet<_> =
+            tables.flat_map(Table::keys).filter_map(|key| key.rsplit_once('/')).collect();
+        let found = keys.into_iter().map(|(api_version, kind)| {
+            Ok(self.find(api_version, kind)?.map(|schema| (api_version, kind, schema)))
+        });
+        found.filter_map(Result::transpose).collect()
+    }
+
+    /// Whether the cluster stores `preserveUnknownFields: true` for a kind, if a source shows it.
+    pub fn stores_legacy_crd(&self, group: &str, kind: &str) -> Option<bool> {
+        let mut tables =
+            self.added.iter().filter(|added| added.origin != Origin::Input).map(|added| &added.table);
+        tables.find_map(|table| match table.versions_of(group, kind).next() {
+            Some(key) => table.kind(key).ok()??.legacy,
+            // A cluster that lacks the CRD will get a new one, which cannot be legacy.
+            None => table.kube_version.map(|_| false),
+        })
+    }
+}
+
+fn lookup<'a>(
+    origin: Origin,
+    source: &'a str,
+    table: &'a Table,
+    key: &str,
+) -> Result<Option<KindSchema<'a>>, String> {
+    let damaged = |cause| format!("the bundle {source} is damaged: {cause}");
+    let Some(kind) = table.kind(key).map_err(damaged)? else {
+        return Ok(None);
+    };
+    if origin == Origin::Bundle {
+        table.verify(&kind.schema).map_err(damaged)?;
+    }
+    Ok(Some(KindSchema { origin, source, kind, table }))
+}
+
+/// The metadata of every kind, which a CRD cannot redefine.
+pub(super) fn object_meta() -> Option<Shape<'static>> {
+    static SHAPE: LazyLock<Option<Shape>> = LazyLock::new(|| {
+        Shape::new(&BUILT_IN, &BUILT_IN.kind("v1/Namespace").ok()??.schema).field("metadata")
+    });
+    *SHAPE
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_embedded_entry_decodes() {
+        for table in [&*BUILT_IN, &*CATALOGUE] {
+            assert!(table.keys().count() > 50);
+            for key in table.keys() {
+                table.verify(&table.kind(key).unwrap().unwrap().schema).unwrap();
+            }
+        }
+    }
+
+    #[test]
+    fn every_quirk_names_a_real_field() {
+        for (name, quirks) in crate::schema::quirks::all() {
+            let node = BUILT_IN.named_type(name).expect(name);
+            for field in quirks.field_names() {
+                assert!(node.fields.contains_key(field), "{name} has no {field}");
+            }
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! A schema node with its reference followed.
+
+use serde_json::Value;
+
+use super::node::{Node, Type};
+use super::quirks::{self, TypeQuirks};
+use super::table::Table;
+use crate::manifest::{FieldPath, Step};
+
+#[derive(Clone, Copy)]
+pub struct Shape<'a> {
+    table: &'a Table,
+    /// The node at the field itself, which says when the field exists.
+    pub site: &'a Node,
+    /// The node that gives the structure: the named type, or else the site again.
+    pub node: &'a Node,
+}
+
+impl<'a> Shape<'a> {
+    pub(super) fn new(table: &'a Table, site: &'a Node) -> Self {
+        let named = site.reference.as_deref().and_then(|name| table.named_type(name));
+        Self { table, site, node: named.unwrap_or(site) }
+    }
+
+    /// The OpenAPI name of a built-in type.
+    pub fn type_name(&self) -> Option<&'a str> {
+        self.site.reference.as_deref()
+    }
+
+    pub fn quirks(&self) -> Option<&'static TypeQuirks> {
+        quirks::of(self.type_name()?)
+    }
+
+    pub fn field(&self, name: &str) -> Option<Self> {
+        self.node.fields.get(name).map(|field| Self::new(self.table, field))
+    }
+
+    pub fn fields(self) -> impl Iterator<Item = (&'a str, Self)> {
+        self.node.fields.iter().map(move |(name, field)| (name.as_str(), Self::new(self.table, field)))
+    }
+
+    /// The shape of whatever a map holds under `key`.
+    pub fn member(&self, key: &str) -> Option<Self> {
+        self.field(key).or_else(|| Some(Self::new(self.table, self.node.values.as_deref()?)))
+    }
+
+    pub fn items(&self) -> Option<Self> {
+        Some(Self::new(self.table, self.node.items.as_deref()?))
+    }
+
+    pub fn default(&self) -> Option<&'a Value> {
+        self.site.default.as_ref().or(self.node.default.as_ref())
+    }
+
+    /// Whether the schema has a place for `value` at `path`, and for all inside it.
+    pub fn declares(self, path: &FieldPath, value: &Value) -> bool {
+        let mut shape = self;
+        for step in path.steps() {
+            let child = match step {
+                Step::Key(key) => shape.member(key),
+                Step::Index(_) => shape.items(),
+            };
+            match child {
+                Some(child) => shape = child,
+                None => return shape.keeps_unknown_fields(),
+            }
+        }
+        match value {
+            Value::Object(map) => {
+                map.iter().all(|(key, value)| shape.declares(&FieldPath::of(&[key]), value))
+            }
+            Value::Array(items) => {
+                items.iter().all(|item| shape.declares(&FieldPath::default().index(0), item))
+            }
+            _ => true,
+        }
+    }
+
+    pub fn is_atomic_map(&self) -> bool {
+        self.site.atomic || self.node.atomic
+    }
+
+    /// Whether the server keeps fields that are not declared here.
+    pub fn keeps_unknown_fields(&self) -> bool {
+        self.node.open || self.node.value_type != Some(Type::Object)
+    }
+}

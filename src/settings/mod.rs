@@ -1,0 +1,88 @@
+//! The settings, defined once for flags, plugin parameters, variables and `.syncproof.yaml`.
+
+mod definitions;
+mod file;
+mod layer;
+
+use std::path::PathBuf;
+
+pub use definitions::{Arity, DEFINITIONS, Definition};
+pub use file::{CONFIG_FILE, read_config};
+pub use layer::Layer;
+
+use crate::argocd::{Apply, Destination, Diff, Mode};
+use crate::finding::Severity;
+use crate::version::{Minor, Version};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Oversize {
+    #[default]
+    Fix,
+    Warn,
+    Fail,
+}
+
+/// From which severity on a finding makes the run fail.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FailOn {
+    From(Severity),
+    Never,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Settings {
+    pub crds: Vec<PathBuf>,
+    pub bundle: Option<PathBuf>,
+    pub apply: Option<Apply>,
+    pub diff: Option<Diff>,
+    pub kube_version: Option<Version>,
+    pub argocd_version: Option<Version>,
+    pub destination: Destination,
+    pub oversize: Oversize,
+    headroom: Option<usize>,
+    select: Vec<&'static str>,
+    ignore: Vec<&'static str>,
+    /// Unset, each command has its own default.
+    pub fail_on: Option<FailOn>,
+    pub report_only: bool,
+    pub unsafe_fixes: bool,
+    pub allow_empty: bool,
+}
+
+impl Settings {
+    /// Each setting comes from the first layer that has it.
+    pub fn resolve(layers: &[Layer]) -> Result<Self, String> {
+        let mut settings = Self::default();
+        for definition in DEFINITIONS {
+            if let Some(given) = layers.iter().find_map(|layer| layer.get(definition.name)) {
+                for value in &given.values {
+                    (definition.set)(&mut settings, value)
+                        .map_err(|cause| format!("invalid value `{value}` for {}: {cause}", given.label))?;
+                }
+            }
+        }
+        if settings.modes().is_empty() {
+            return Err("Argo CD has no such mode: the legacy diff goes with client-side apply, \
+                        and the structured diff with server-side apply"
+                .to_owned());
+        }
+        Ok(settings)
+    }
+
+    /// The modes that the Application may be in.
+    pub fn modes(&self) -> Vec<Mode> {
+        Mode::possible(self.apply, self.diff, self.argocd())
+    }
+
+    pub fn argocd(&self) -> Option<Minor> {
+        self.argocd_version.map(|version| version.minor)
+    }
+
+    pub fn headroom(&self) -> usize {
+        self.headroom.unwrap_or(4096)
+    }
+
+    pub fn enables(&self, rule: &str) -> bool {
+        (self.select.is_empty() || self.select.contains(&rule)) && !self.ignore.contains(&rule)
+    }
+}
