@@ -5,6 +5,7 @@
 
 mod argocd;
 mod cli;
+mod cluster;
 mod files;
 mod finding;
 mod manifest;

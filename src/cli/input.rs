@@ -2,13 +2,13 @@
 
 use anyhow::{Result, bail, ensure};
 
-use crate::files::{Inputs, load_schemas};
+use crate::files::Inputs;
 use crate::pipeline::{self, Goal, Outcome};
 use crate::settings::Settings;
 
 /// Runs the pipeline, and fails unless all of the input could be read.
 pub fn run_strictly<'a>(inputs: &'a Inputs, settings: &Settings, goal: Goal) -> Result<Outcome<'a>> {
-    let mut outcome = pipeline::run(&inputs.sources, &load_schemas(settings)?, settings, goal);
+    let mut outcome = pipeline::run(&inputs.sources, &super::known_schemas::load(settings)?, settings, goal);
     outcome.summary.skipped_files = inputs.skipped.len();
     if !outcome.problems.is_empty() {
         let lines: Vec<_> = outcome.problems.iter().map(ToString::to_string).collect();

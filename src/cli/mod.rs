@@ -4,6 +4,7 @@ mod check;
 mod explain;
 mod filter;
 mod input;
+mod known_schemas;
 mod output;
 mod schemas;
 mod settings_args;

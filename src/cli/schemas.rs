@@ -6,8 +6,8 @@ use anyhow::{Error, Result, ensure};
 use clap::{Args, Subcommand};
 
 use super::settings_args::SettingsArgs;
-use super::{Status, output};
-use crate::files::{Replacement, load_crds, load_schemas};
+use super::{Status, known_schemas, output};
+use crate::files::{Replacement, load_crds};
 use crate::report::{count, printable};
 use crate::schema::write_bundle;
 
@@ -20,7 +20,7 @@ pub struct SchemasCommand {
 
 #[derive(Subcommand)]
 enum Action {
-    /// Write a bundle from the CRDs in --crds
+    /// Write a bundle from the CRDs in --crds, or else from those in the cluster
     Pull {
         /// The bundle to write, or `-` for standard output
         #[arg(short, long, value_name = "FILE")]
@@ -47,10 +47,18 @@ impl SchemasCommand {
 
 fn pull(path: &Path, settings: &SettingsArgs) -> Result<()> {
     let settings = settings.resolve()?;
-    ensure!(!settings.crds.is_empty(), "name the CRDs with --crds");
-    let crds = load_crds(&settings.crds)?;
+    ensure!(
+        settings.crds.is_empty() || !settings.cluster,
+        "a bundle comes from --crds or from --cluster, not from both"
+    );
+    let (crds, kube_version) = if settings.crds.is_empty() {
+        let installed = known_schemas::installed(&settings)?;
+        (installed.crds, Some(installed.kube_version))
+    } else {
+        (load_crds(&settings.crds)?, None)
+    };
     let summary = format!("syncproof: wrote {} to {}\n", count(crds.len(), "CRD"), path.display());
-    let bundle = write_bundle(crds, None)?;
+    let bundle = write_bundle(crds, kube_version)?;
     if path == Path::new("-") {
         return output::print(bundle.as_bytes());
     }
@@ -60,7 +68,7 @@ fn pull(path: &Path, settings: &SettingsArgs) -> Result<()> {
 }
 
 fn list(settings: &SettingsArgs) -> Result<()> {
-    let schemas = load_schemas(&settings.resolve()?)?;
+    let schemas = known_schemas::load(&settings.resolve()?)?;
     let mut table = format!("{:<48} {:<36} SOURCE\n", "APIVERSION", "KIND");
     for (api_version, kind, schema) in schemas.list().map_err(Error::msg)? {
         let releases = schema.kind.origin.as_ref().map(|origin| format!(" ({origin})")).unwrap_or_default();

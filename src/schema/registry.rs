@@ -20,6 +20,7 @@ pub enum Origin {
     Input,
     Crds,
     Bundle,
+    Cluster,
     BuiltIn,
     Catalogue,
 }

@@ -52,6 +52,27 @@ pub const DEFINITIONS: &[Definition] = &[
         set: |settings, text| put(&mut settings.bundle, Some(text.into())),
     },
     Definition {
+        name: "cluster",
+        arity: Arity::Switch,
+        value: "true|false",
+        help: "Take the installed CRDs and the Kubernetes version from the cluster",
+        set: |settings, text| put(&mut settings.cluster, switch(text)?),
+    },
+    Definition {
+        name: "kubeconfig",
+        arity: Arity::One,
+        value: "FILE",
+        help: "The kubeconfig; unset, KUBECONFIG, then ~/.kube/config, then the pod's service account",
+        set: |settings, text| put(&mut settings.kubeconfig, Some(text.into())),
+    },
+    Definition {
+        name: "context",
+        arity: Arity::One,
+        value: "NAME",
+        help: "The kubeconfig's context; unset, its current one",
+        set: |settings, text| put(&mut settings.context, text.to_owned()),
+    },
+    Definition {
         name: "apply",
         arity: Arity::One,
         value: "client|server",

@@ -33,6 +33,9 @@ pub enum FailOn {
 pub struct Settings {
     pub crds: Vec<PathBuf>,
     pub bundle: Option<PathBuf>,
+    pub cluster: bool,
+    pub kubeconfig: Option<PathBuf>,
+    pub context: Option<String>,
     pub apply: Option<Apply>,
     pub diff: Option<Diff>,
     pub kube_version: Option<Version>,

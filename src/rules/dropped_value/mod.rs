@@ -29,7 +29,7 @@ fn check(subject: &Subject, visit: &Visit, faults: &mut Vec<Fault>) {
         Origin::BuiltIn if metadata::is_within(visit) => metadata::check(subject, visit),
         Origin::BuiltIn if subject.is_compiled_into_argocd() => built_in::check(subject, visit),
         Origin::BuiltIn => typed_by_server::check(visit),
-        Origin::Input | Origin::Crds | Origin::Bundle => custom_resource::check(visit),
+        Origin::Input | Origin::Crds | Origin::Bundle | Origin::Cluster => custom_resource::check(visit),
     });
 }
 

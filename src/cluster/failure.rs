@@ -1,0 +1,54 @@
+//! Why a request gave no object.
+
+use std::error::Error;
+
+use serde_json::Value;
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum Failure {
+    #[error("{0}")]
+    Refused(Refusal),
+    /// No answer came, or none that an API server would give.
+    #[error("{0}")]
+    Unreachable(String),
+}
+
+/// The `Status` that the server sent in place of an object.
+#[derive(Debug, Clone, Default, thiserror::Error)]
+#[error("{message}")]
+pub struct Refusal {
+    pub code: u16,
+    pub message: String,
+    pub status: Value,
+}
+
+impl Refusal {
+    pub fn from_response(code: u16, body: &[u8]) -> Self {
+        let status: Value = serde_json::from_slice(body).unwrap_or_default();
+        let message = match (code, status["message"].as_str()) {
+            (401, _) => "the cluster does not accept these credentials (401 Unauthorized)".to_owned(),
+            (_, Some(message)) => message.to_owned(),
+            (_, None) => format!("the server answered with HTTP status {code}"),
+        };
+        Self { code, message, status }
+    }
+}
+
+impl Failure {
+    pub fn has_code(&self, code: u16) -> bool {
+        matches!(self, Self::Refused(refusal) if refusal.code == code)
+    }
+}
+
+/// An error and its sources on one line, without the repeats that wrappers add.
+pub fn causes(error: &(dyn Error + 'static)) -> String {
+    let mut line = String::new();
+    for cause in std::iter::successors(Some(error), |&error| error.source()) {
+        let text = cause.to_string();
+        if !line.contains(&text) {
+            line += if line.is_empty() { "" } else { ": " };
+            line += text.trim_start_matches("ServiceError: ");
+        }
+    }
+    line
+}

@@ -1,0 +1,22 @@
+//! Asks a cluster. Every request is a read or a dry run.
+
+mod config;
+mod connection;
+mod failure;
+mod progress;
+mod schemas;
+
+use anyhow::{Context, Result};
+
+pub use connection::Cluster;
+pub use schemas::InstalledSchemas;
+
+/// Runs some requests to their end, for a command that is otherwise synchronous.
+pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    let runtime = runtime.context("cannot start the threads for cluster requests")?;
+    let result = runtime.block_on(work);
+    // A name lookup that hangs must not keep the process alive.
+    runtime.shutdown_background();
+    result
+}

@@ -1,0 +1,44 @@
+//! The CRDs that a cluster has installed.
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use super::Cluster;
+use super::failure::Failure;
+use crate::schema::{CrdSet, Origin, Schemas};
+use crate::version::Minor;
+
+pub const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+/// One CRD can take more than a megabyte.
+const PAGE_SIZE: usize = 25;
+
+pub struct InstalledSchemas {
+    pub crds: CrdSet,
+    pub kube_version: Minor,
+}
+
+impl InstalledSchemas {
+    pub async fn read(cluster: &Cluster) -> Result<Self> {
+        let mut crds = CrdSet::default();
+        each_crd(cluster, |crd| crds.add(crd))
+            .await
+            .with_context(|| format!("cannot list the CRDs of {}", cluster.server))?;
+        Ok(Self { crds, kube_version: cluster.version.minor })
+    }
+
+    pub fn add_to(self, schemas: Schemas) -> Schemas {
+        schemas.with(Origin::Cluster, "cluster", self.crds.into_table(Some(self.kube_version)))
+    }
+}
+
+pub async fn each_crd(cluster: &Cluster, mut each: impl FnMut(&Value)) -> Result<(), Failure> {
+    let with_type = |mut crd: Value| {
+        // The items of a list do not say what they are.
+        if let Some(fields) = crd.as_object_mut() {
+            fields.insert("apiVersion".to_owned(), "apiextensions.k8s.io/v1".into());
+            fields.insert("kind".to_owned(), "CustomResourceDefinition".into());
+        }
+        each(&crd);
+    };
+    cluster.list(CRDS, PAGE_SIZE, with_type).await
+}
