@@ -9,6 +9,7 @@ mod cluster;
 mod files;
 mod finding;
 mod manifest;
+mod operator;
 mod pipeline;
 mod report;
 mod rules;

@@ -39,6 +39,11 @@ impl Layer {
         self.given.insert(definition.name, Given { label: label.into(), values });
     }
 
+    /// How the user spelt a setting, if this layer has it.
+    pub fn label(&self, name: &str) -> Option<&str> {
+        self.get(name).map(|given| given.label.as_str())
+    }
+
     pub(super) fn get(&self, name: &str) -> Option<&Given> {
         self.given.get(name)
     }

@@ -1,0 +1,109 @@
+//! The filter as it runs inside Argo CD, where a fault of ours must not take an app down.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use anyhow::Result;
+
+use super::log::log_outcome;
+use crate::files::load_schemas;
+use crate::manifest::{Source, join};
+use crate::pipeline::{self, Goal};
+use crate::report::log::describe;
+use crate::report::printable;
+use crate::schema::Schemas;
+use crate::settings::{FailOn, Settings};
+
+/// A finding that `oversize=fail` or `fail-on` makes fatal. Anyone who can read the app sees it.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Refusal(String);
+
+/// The sources as one stream, with the fixes made and the findings logged.
+///
+/// A document that cannot be handled stays as it is, and after a panic all do. The error is a
+/// [`Refusal`], `crds` that cannot be read, or several sources that cannot be joined.
+pub fn filter_inside_argocd(sources: &[Source], settings: &Settings, app: &str) -> Result<String> {
+    or_unchanged(sources, app, || {
+        let outcome = pipeline::run(sources, &usable_schemas(settings, app)?, settings, Goal::FixedText);
+        log_outcome(&outcome, settings, app);
+        if let Some(finding) = outcome.failure(settings, FailOn::Never) {
+            let file =
+                finding.template.clone().unwrap_or_else(|| format!("{}:{}", finding.file, finding.line));
+            let message = format!("{} in {file}: {}", finding.rule, describe(finding));
+            return Err(Refusal(printable(&message).into_owned()).into());
+        }
+        Ok(outcome.stream()?.into_owned())
+    })
+}
+
+fn or_unchanged(sources: &[Source], app: &str, filter: impl FnOnce() -> Result<String>) -> Result<String> {
+    catch_unwind(AssertUnwindSafe(filter)).unwrap_or_else(|_| {
+        tracing::error!(app, "passed on unchanged, because syncproof failed");
+        match sources {
+            [only] => Ok(only.text.clone()),
+            _ => Ok(join(sources)?),
+        }
+    })
+}
+
+/// A bundle may not be written yet, and that must never fail a render.
+fn usable_schemas(settings: &Settings, app: &str) -> Result<Schemas> {
+    load_schemas(settings).or_else(|cause| {
+        let mut without_bundle = settings.clone();
+        without_bundle.bundle = None;
+        let schemas = load_schemas(&without_bundle)?;
+        tracing::warn!(app, "going on without the bundle: {cause:#}");
+        Ok(schemas)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::settings::Oversize;
+
+    const ROUTES: &str = include_str!("../../tests/fixtures/fix/gateway-routes.yaml");
+
+    fn filter(text: &str, settings: &Settings) -> Result<String> {
+        filter_inside_argocd(&[Source::from_text("app", text)], settings, "app")
+    }
+
+    #[test]
+    fn an_unreadable_document_stays_and_the_others_are_fixed() {
+        let (broken, settings) = ("---\nkind: [\n", Settings::default());
+        let fixed = filter(ROUTES, &settings).unwrap();
+        assert_ne!(fixed, ROUTES);
+        assert_eq!(filter(&format!("{ROUTES}{broken}"), &settings).unwrap(), fixed + broken);
+    }
+
+    #[test]
+    fn a_missing_or_damaged_bundle_leaves_the_embedded_schemas() {
+        let mut settings = Settings::default();
+        let expected = filter(ROUTES, &settings).unwrap();
+        for path in ["no-such-bundle.json", "Cargo.toml", "src"] {
+            settings.bundle = Some(path.into());
+            assert_eq!(filter(ROUTES, &settings).unwrap(), expected, "{path}");
+        }
+    }
+
+    #[test]
+    fn an_overrun_is_refused_on_request() {
+        let mut settings = Settings::default();
+        settings.oversize = Oversize::Fail;
+        let value = "x".repeat(300_000);
+        let text =
+            format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: big}}\ndata: {{a: {value}}}\n");
+        let error = filter(&text, &settings).unwrap_err();
+        assert!(
+            error.is::<Refusal>() && error.to_string().starts_with("annotation-overrun in app:"),
+            "{error}"
+        );
+    }
+
+    #[test]
+    fn a_panic_passes_everything_on() {
+        let sources = [Source::from_text("a", "kind: A\n"), Source::from_text("b", "kind: B\n")];
+        assert_eq!(or_unchanged(&sources[..1], "app", || panic!()).unwrap(), "kind: A\n");
+        assert_eq!(or_unchanged(&sources, "app", || panic!()).unwrap(), "kind: A\n---\nkind: B\n");
+    }
+}

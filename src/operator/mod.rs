@@ -1,0 +1,9 @@
+//! What the plugin and the shim share: the operator's settings, the log, and the lenient filter.
+
+mod filter;
+mod log;
+mod policy;
+
+pub use filter::{Refusal, filter_inside_argocd};
+pub use log::start_log;
+pub use policy::{Policy, is_operator_only, refuse_operator_settings};
