@@ -3,6 +3,7 @@
 mod check;
 mod explain;
 mod filter;
+mod format_arg;
 mod input;
 mod known_schemas;
 mod output;

@@ -2,15 +2,31 @@
 
 use serde::Serialize;
 
+use super::Report;
 use crate::finding::{Finding, Summary};
+use crate::manifest::InputError;
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct Json<'a> {
     version: u32,
     summary: &'a Summary,
     findings: &'a [Finding],
+    problems: &'a [InputError],
 }
 
-pub fn render(findings: &[Finding], summary: &Summary) -> serde_json::Result<String> {
-    Ok(serde_json::to_string_pretty(&Report { version: 1, summary, findings })? + "\n")
+pub fn render(&Report { findings, summary, problems }: &Report) -> serde_json::Result<String> {
+    pretty(&Json { version: 1, summary, findings, problems })
+}
+
+/// JSON that is safe to show: serde_json leaves some characters that steer a terminal unescaped.
+pub fn pretty(value: &impl Serialize) -> serde_json::Result<String> {
+    let mut text = String::new();
+    for c in serde_json::to_string_pretty(value)?.chars().chain(['\n']) {
+        if c != '\n' && super::is_unprintable(c) {
+            text += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            text.push(c);
+        }
+    }
+    Ok(text)
 }

@@ -1,14 +1,23 @@
 //! Renders findings and changes. One file a format; none knows any rule.
 
 pub mod diff;
-pub mod json;
+mod format;
+mod github;
+mod json;
+mod junit;
 pub mod log;
 pub mod patch;
-pub mod text;
+mod sarif;
+mod text;
+mod wording;
 
 use std::borrow::Cow;
+use std::collections::HashMap;
+use std::hash::Hash;
 
 use anstyle::{AnsiColor, Style};
+
+pub use format::{Format, Report};
 
 use crate::finding::{Severity, Summary};
 use crate::manifest::Identity;
@@ -27,12 +36,30 @@ fn severity_style(severity: Severity) -> Style {
 
 /// Text from a manifest, made unable to start a line or steer a terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(char::is_control) {
+    if !text.contains(is_unprintable) {
         return text.into();
     }
     text.chars()
-        .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() })
+        .map(|c| if is_unprintable(c) { c.escape_default().to_string() } else { c.to_string() })
         .collect()
+}
+
+/// Controls, what breaks or reorders a line, and the two characters that XML refuses.
+fn is_unprintable(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// The items in groups of equal key, in the order in which each key first appears.
+fn grouped<T: Copy, K: Eq + Hash>(items: impl IntoIterator<Item = T>, key: impl Fn(T) -> K) -> Vec<Vec<T>> {
+    let (mut groups, mut places) = (Vec::<Vec<T>>::new(), HashMap::new());
+    for item in items {
+        let place = *places.entry(key(item)).or_insert(groups.len());
+        match groups.get_mut(place) {
+            Some(group) => group.push(item),
+            None => groups.push(vec![item]),
+        }
+    }
+    groups
 }
 
 fn object_name(object: &Identity) -> String {

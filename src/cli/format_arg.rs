@@ -1,0 +1,25 @@
+//! `--format`, for the commands that print findings.
+
+use anyhow::Result;
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::output;
+use crate::report::{Format, Report};
+
+#[derive(Args)]
+pub struct FormatArg {
+    /// How to print the findings
+    #[arg(
+        long,
+        default_value = Format::default().name(),
+        value_parser = PossibleValuesParser::new(Format::ALL.map(Format::name)).try_map(|name| name.parse::<Format>()),
+    )]
+    pub format: Format,
+}
+
+impl FormatArg {
+    pub fn print(&self, report: &Report) -> Result<()> {
+        output::print(report.render(self.format, output::stdout_has_colour())?.as_bytes())
+    }
+}

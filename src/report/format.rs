@@ -1,0 +1,83 @@
+//! The one entry point through which every door prints findings.
+
+use std::str::FromStr;
+
+use anyhow::Result;
+
+use super::{github, json, junit, sarif, text};
+use crate::finding::{Finding, Summary};
+use crate::manifest::InputError;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+    Sarif,
+    Github,
+    Junit,
+}
+
+impl Format {
+    pub const ALL: [Self; 5] = [Self::Text, Self::Json, Self::Sarif, Self::Github, Self::Junit];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Text => "text",
+            Self::Json => "json",
+            Self::Sarif => "sarif",
+            Self::Github => "github",
+            Self::Junit => "junit",
+        }
+    }
+}
+
+impl FromStr for Format {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let found = Self::ALL.into_iter().find(|format| format.name() == name);
+        found.ok_or_else(|| format!("expected one of {}", Self::ALL.map(Self::name).join(", ")))
+    }
+}
+
+/// What a run found. A finding with no place has an empty `file`, or a `line` of 0.
+#[derive(Debug, Clone, Copy)]
+pub struct Report<'a> {
+    pub findings: &'a [Finding],
+    pub summary: &'a Summary,
+    /// What could not be read, and so was not checked.
+    pub problems: &'a [InputError],
+}
+
+impl<'a> Report<'a> {
+    pub fn new(findings: &'a [Finding], summary: &'a Summary) -> Self {
+        Self { findings, summary, problems: &[] }
+    }
+
+    /// Only text is ever coloured.
+    pub fn render(&self, format: Format, colour: bool) -> Result<String> {
+        Ok(match format {
+            Format::Text if colour => text::render(self),
+            Format::Text => anstream::adapter::strip_str(&text::render(self)).to_string(),
+            Format::Json => json::render(self)?,
+            Format::Sarif => sarif::render(self)?,
+            Format::Github => github::render(self),
+            Format::Junit => junit::render(self)?,
+        })
+    }
+
+    /// The findings that matter in the modes that the settings leave open.
+    pub(super) fn biting(&self) -> impl Iterator<Item = &'a Finding> + use<'a> {
+        self.findings.iter().filter(|finding| finding.bites)
+    }
+
+    /// Those findings, in one group for each object of each file.
+    pub(super) fn by_object(&self) -> Vec<Vec<&'a Finding>> {
+        super::grouped(self.biting(), |finding| {
+            let object = &finding.object;
+            let identity = [&object.api_version, &object.kind, &object.namespace, &object.name];
+            (&finding.file, &finding.template, identity)
+        })
+    }
+}

@@ -1,0 +1,110 @@
+//! Findings as SARIF 2.1.0.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::{Report, printable, wording};
+use crate::finding::{Finding, Severity};
+use crate::manifest::InputError;
+use crate::rules;
+
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+pub fn render(report: &Report) -> serde_json::Result<String> {
+    // Results, and not a failed invocation, for which a host would turn the whole upload down.
+    let problems = report.problems.iter().map(of_problem);
+    let results: Vec<_> = report.biting().map(of_finding).chain(problems).collect();
+    let ids: BTreeSet<_> = results.iter().filter_map(|result| result["ruleId"].as_str()).collect();
+    let driver = json!({
+        "name": env!("CARGO_PKG_NAME"),
+        "semanticVersion": env!("CARGO_PKG_VERSION"),
+        "rules": ids.into_iter().map(descriptor).collect::<Vec<_>>(),
+    });
+    let run = json!({
+        "tool": {"driver": driver},
+        "columnKind": "unicodeCodePoints",
+        "results": results,
+        "properties": {"summary": report.summary},
+    });
+    super::json::pretty(&json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}))
+}
+
+fn descriptor(id: &str) -> Value {
+    let Ok(rule) = rules::find(id) else {
+        return json!({"id": id, "shortDescription": {"text": "Input that could not be read, and so was not checked."}});
+    };
+    json!({
+        "id": id,
+        "shortDescription": {"text": rule.summary()},
+        "help": {"text": rule.page, "markdown": rule.page},
+    })
+}
+
+fn of_finding(finding: &Finding) -> Value {
+    let level = match finding.severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Info => "note",
+    };
+    let (object, subject) = (&finding.object, wording::subject(finding));
+    let mut location = location(&finding.file, finding.line, finding.column);
+    if !subject.is_empty() {
+        location["logicalLocations"] = json!([{"fullyQualifiedName": subject, "kind": "object"}]);
+    }
+    let identity =
+        [finding.rule, &finding.file, &object.kind, &object.namespace, &object.name, &finding.pointer];
+    let mut result = result(finding.rule, level, &wording::sentences(&subject, finding), location, &identity);
+    result["properties"] = json!({"when": finding.when, "fix": finding.fix});
+    if let Some(template) = &finding.template {
+        result["properties"]["template"] = template.as_str().into();
+    }
+    result
+}
+
+fn of_problem(problem: &InputError) -> Value {
+    let location = location(&problem.file, problem.line, problem.column);
+    result(wording::UNREADABLE, "error", &problem.cause, location, &[&problem.file, &problem.cause])
+}
+
+/// `identity` holds no line, so that a result stays the same one when the text above it moves.
+fn result(rule: &str, level: &str, message: &str, location: Value, identity: &[&str]) -> Value {
+    let digest = Sha256::digest(identity.join("\0"));
+    let fingerprint: String = digest.iter().take(16).map(|byte| format!("{byte:02x}")).collect();
+    json!({
+        "ruleId": rule,
+        "level": level,
+        "message": {"text": plain(message)},
+        "locations": [location],
+        "partialFingerprints": {"syncproof/v1": fingerprint},
+    })
+}
+
+/// A viewer makes a link of `[text](target)`.
+fn plain(message: &str) -> String {
+    printable(message).replace("](", "\\](")
+}
+
+fn location(file: &str, line: usize, column: usize) -> Value {
+    if file.is_empty() {
+        return json!({});
+    }
+    let mut physical = json!({"artifactLocation": {"uri": uri(file)}});
+    if line > 0 {
+        physical["region"] = json!({"startLine": line, "startColumn": column.max(1)});
+    }
+    json!({"physicalLocation": physical})
+}
+
+fn uri(file: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b'/' | b'-' | b'.' | b'_' | b'~' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => {
+            char::from(byte).to_string()
+        }
+        _ => format!("%{byte:02X}"),
+    };
+    let path: String = file.trim_start_matches("./").bytes().map(escape).collect();
+    if path.starts_with('/') { format!("file://{path}") } else { path }
+}

@@ -1,0 +1,109 @@
+//! The phrases that several formats share.
+
+use super::{Report, blind_spots, count, object_name};
+use crate::argocd::{Apply, Diff, Mode};
+use crate::finding::{Finding, Fixability, Severity};
+
+/// Stands where a rule's id would, for input that could not be checked.
+pub const UNREADABLE: &str = "unreadable-input";
+
+/// The modes in which a finding bites. `None` for one that has nothing to do with modes.
+pub fn modes(when: &[Mode]) -> Option<String> {
+    let is_just =
+        |wanted: fn(&Mode) -> bool| Mode::ALL.iter().all(|mode| wanted(mode) == when.contains(mode));
+    let text = if when.is_empty() {
+        return None;
+    } else if is_just(|_| true) {
+        "in every mode"
+    } else if is_just(|mode| mode.apply == Apply::Client) {
+        "with client-side apply"
+    } else if is_just(|mode| mode.apply == Apply::Server) {
+        "with server-side apply"
+    } else if is_just(|mode| mode.diff == Diff::Server) {
+        "with server-side diff"
+    } else if is_just(|mode| mode.diff != Diff::Server) {
+        "unless server-side diff is on"
+    } else if is_just(|mode| mode.diff != Diff::Legacy) {
+        "with server-side apply or server-side diff"
+    } else {
+        return Some(when.iter().map(one_mode).collect::<Vec<_>>().join(", and "));
+    };
+    Some(text.to_owned())
+}
+
+fn one_mode(mode: &Mode) -> String {
+    let side = if mode.apply == Apply::Client { "client" } else { "server" };
+    match mode.diff {
+        Diff::Server => format!("with {side}-side apply and server-side diff"),
+        Diff::Legacy | Diff::Structured => format!("with {side}-side apply unless server-side diff is on"),
+    }
+}
+
+/// How syncproof would fix it, unless the remedy says so already.
+pub fn fix(finding: &Finding) -> Option<&'static str> {
+    let command = match finding.fix {
+        Fixability::Safe => "syncproof filter",
+        Fixability::Unsafe => "--unsafe-fixes",
+        Fixability::None => return None,
+    };
+    (!finding.remedy.contains(command)).then_some(match finding.fix {
+        Fixability::Safe => "`syncproof filter` fixes this",
+        _ => "`syncproof filter --unsafe-fixes` fixes this, which can change what the cluster stores",
+    })
+}
+
+/// The finding's field, unless it is about the whole object.
+pub fn field(finding: &Finding) -> Option<&str> {
+    Some(finding.path.as_str()).filter(|path| !matches!(*path, "" | "."))
+}
+
+/// The object, if the finding is about one.
+pub fn object(finding: &Finding) -> Option<String> {
+    (!finding.object.kind.is_empty()).then(|| object_name(&finding.object))
+}
+
+/// The object and its field, as far as the finding has them.
+pub fn subject(finding: &Finding) -> String {
+    let object = object(finding);
+    object.as_deref().into_iter().chain(field(finding)).collect::<Vec<_>>().join(" ")
+}
+
+/// The cause, the modes and the remedy, after `subject`.
+pub fn sentences(subject: &str, finding: &Finding) -> String {
+    let mut text = if subject.is_empty() { String::new() } else { format!("{subject}: ") };
+    text += &format!("{}.", finding.message);
+    text.extend(modes(&finding.when).map(|modes| format!(" Happens {modes}.")));
+    if !finding.remedy.is_empty() {
+        text += &format!(" Remedy: {}.", finding.remedy);
+    }
+    text.extend(fix(finding).map(|fix| format!(" {fix}.")));
+    text
+}
+
+/// `file:line:column`, as far as they are known.
+pub fn place(file: &str, line: usize, column: usize) -> String {
+    let numbers = [line, column].into_iter().take_while(|&number| number > 0 && !file.is_empty());
+    numbers.fold(file.to_owned(), |place, number| format!("{place}:{number}"))
+}
+
+/// The last line: what was checked, what was found, and what was not looked at.
+pub fn tally(report: &Report) -> String {
+    let found = |severity| report.biting().filter(|finding| finding.severity == severity).count();
+    let mut text = format!(
+        "Checked {}: {}, {}",
+        count(report.summary.objects, "object"),
+        count(found(Severity::Error), "error"),
+        count(found(Severity::Warning), "warning"),
+    );
+    if let infos @ 1.. = found(Severity::Info) {
+        text += &format!(", {infos} info");
+    }
+    text += &format!("; {} fixable", count(report.summary.fixable, "object"));
+    if let hidden @ 1.. = report.findings.len() - report.biting().count() {
+        text += &format!("; {} for other modes not shown", count(hidden, "finding"));
+    }
+    if !report.problems.is_empty() {
+        text += &format!("; {} could not be read", count(report.problems.len(), "document"));
+    }
+    text + &blind_spots(report.summary)
+}
