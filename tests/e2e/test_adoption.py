@@ -54,18 +54,20 @@ def test_adoption_and_removal_disturb_nothing(argocd, repo, syncproof, running, 
         with cases.deployment(argocd, repo, batch, "adopt", mode) as deployed:
             argocd.run_sync(deployed.commit(unfiltered))
             for step, texts in (("adoption", filtered), ("removal", unfiltered)):
-                before = [mark(api, item) for item in live_objects(api, deployed)]
+                before = [(item, mark(api, live)) for item, live in live_objects(api, deployed)]
                 verdicts = argocd.run_sync(deployed.commit(texts))
                 # Unfiltered, some cases cannot be applied: that is their fault.
                 if step == "adoption":
                     trouble += [f"{n}: {v.sync_error}" for n, v in verdicts.items() if v.sync_error]
-                for old in before:
-                    found = disturbances(old, api.get(old))
+                for written, old in before:
+                    new = api.get(old)
+                    found = disturbances(written, old, new, mode)
                     trouble += [f"{step}: {objects.title(old)}: {line}" for line in found]
-                compared += before
-    workloads = sum(item["kind"] in WORKLOADS for item in compared)
-    print(f"{len(changed)} of {len(running)} apps changed by the filter;", end=" ")
-    print(f"{len(compared)} comparisons, {workloads} of them of workloads")
+                    compared.append((old, new))
+    workloads = [(old, new) for old, new in compared if old["kind"] in WORKLOADS and new]
+    raised = [objects.title(old) for old, new in workloads if generation(old) != generation(new)]
+    print(f"{mode}: the filter changes {len(changed)} of {len(running)} apps")
+    print(f"{len(compared)} comparisons, {len(workloads)} of workloads; new generation: {raised}")
     assert compared
     assert not trouble, "\n".join(trouble)
 
@@ -74,7 +76,7 @@ def live_objects(api, deployed):
     for case in deployed.cases:
         for item in case.items:
             if "name" in item["metadata"] and (live := api.get(item, deployed.app_name(case))):
-                yield live
+                yield item, live
 
 
 def mark(api, item):
@@ -85,11 +87,29 @@ def mark(api, item):
     return api.patch(item, metadata | template, manager="someone-else")
 
 
-def disturbances(old, new):
+def generation(item):
+    return item["metadata"]["generation"]
+
+
+def last_applied(item):
+    return item["metadata"]["annotations"].get(objects.LAST_APPLIED)
+
+
+def disturbances(written, old, new, mode):
     if new is None or new["metadata"]["uid"] != old["metadata"]["uid"]:
         return ["deleted"]
-    found = list(objects.differences(stored.content(old), stored.content(new)))
-    generations = [item["metadata"].get("generation") for item in (old, new)]
-    if old["kind"] in WORKLOADS and generations[0] != generations[1]:
-        found.append(f"generation {generations[0]} became {generations[1]}")
+    contents = [stored.content(old), stored.content(new)]
+    if mode is Mode.CSA:
+        # Client-side apply stores nothing for a null label, where the filter and server-side
+        # apply store "".
+        for key, value in (written["metadata"].get("labels") or {}).items():
+            if value is None:
+                for content in contents:
+                    content["metadata"].setdefault("labels", {}).setdefault(key, "")
+    found = list(objects.differences(*contents))
+    if old["kind"] in WORKLOADS:
+        # A Deployment's generation also counts changes to its annotations, which start no rollout.
+        rewritten = old["kind"] == "Deployment" and last_applied(old) != last_applied(new)
+        if generation(new) != generation(old) + (rewritten and mode is Mode.CSA):
+            found.append(f"generation {generation(old)} became {generation(new)}")
     return found

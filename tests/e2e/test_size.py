@@ -15,8 +15,10 @@ TOO_LONG = "metadata.annotations: Too long"
 GROUP = "size.example.com"
 
 # Between them, every way in which Go's JSON encoder writes a character or a number.
-CHARACTERS = "<>&\"\\/' az09\n\r\t\b\f\x01\x1b\x7f\xe9\u20ac\u2028\u2029\U0001f600"
-NUMBERS = [0, -0.0, 1.0, 0.1, 1e-6, 1e-7, 1.5e-10, 1e20, 1e21, 2**53 + 1, 2**63 - 1, 2**63, -1e300]
+CHARACTERS = "<>&\"\\/' az09\n\r\t\b\f\x01\x1b\xe9\u20ac\u2028\u2029\U0001f600"
+# Client-side apply takes these, but server-side apply refuses or alters them.
+CLIENT_SIDE_ONLY = "\x7f\x85\x9f"
+NUMBERS = [0, 1.0, 0.1, 1e-6, 1e-7, 1.5e-10, 1e20, 1e21, 2**53 + 1, 2**63 - 1, 2**63, -1e300]
 
 
 def awkward_text(rng):
@@ -50,25 +52,28 @@ SHAPES = [config_map, secret, custom_resource, cluster_scoped]
 SEEDS = range(2 * len(SHAPES))
 
 
-def manifest(seed, name, padding_length):
+def manifest(seed, name, padding):
     rng = random.Random(seed)
-    item = SHAPES[seed % len(SHAPES)](rng, "x" * padding_length)
+    item = SHAPES[seed % len(SHAPES)](rng, padding)
     item["metadata"] = {"name": name}
     if seed >= len(SHAPES):
         return json.dumps(item, ensure_ascii=False) + "\n"
     item["metadata"]["annotations"] = {f"example.com/n{n}": awkward_text(rng) for n in range(3)}
+    # Not in JSON, where kubectl keeps the sign and Argo CD does not.
+    if "spec" in item:
+        item["spec"]["zero"] = -0.0
     return yaml.safe_dump(item)
 
 
-def manifest_of_size(syncproof, total, seed, name, flags):
+def manifest_of_size(syncproof, total, seed, name, flags, extra=""):
     """Padded until syncproof predicts that total."""
 
     def predicted(text):
         [finding] = [f for f in syncproof.findings(text, *flags) if f["rule"] in SIZE_RULES]
         return finding["rule"], finding["bytes"]
 
-    _, too_many = predicted(manifest(seed, name, LIMIT))
-    text = manifest(seed, name, LIMIT - (too_many - total))
+    _, too_many = predicted(manifest(seed, name, extra + "x" * LIMIT))
+    text = manifest(seed, name, extra + "x" * (LIMIT - (too_many - total)))
     assert predicted(text) == (SIZE_RULES[total > LIMIT], total)
     return text
 
@@ -90,7 +95,8 @@ def test_kubectl_apply_takes_the_limit_and_not_a_byte_more(cluster, syncproof, s
     flags = ["--namespace=size", "--tracking=none"]
 
     def apply(total):
-        text = manifest_of_size(syncproof, total, seed, f"size-{seed}-{total}", flags)
+        name = f"size-{seed}-{total}"
+        text = manifest_of_size(syncproof, total, seed, name, flags, CLIENT_SIDE_ONLY)
         return cluster.kubectl("apply", "-n=size", "-o=json", "-f=-", stdin=text, check=False)
 
     accepted, refused = apply(LIMIT), apply(LIMIT + 1)

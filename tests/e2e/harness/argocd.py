@@ -2,7 +2,9 @@
 
 import contextlib
 import dataclasses
+import itertools
 import re
+import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -70,7 +72,7 @@ class ArgoCD:
             for app in pending:
                 sync = {"syncStrategy": {"apply": {}}, "syncOptions": app.all_sync_options()}
                 self.cluster.api.patch(app.manifest(), {"operation": {"sync": sync}})
-            verdicts = self.wait_until(apps, "synced", lambda v: "operation" not in v.application)
+            verdicts = self.wait_until(apps, "synced", self._sync_has_ended)
             pending = [app for app in apps if NEW_KIND_RACE.search(verdicts[app.name].sync_error)]
             if not pending:
                 break
@@ -109,7 +111,7 @@ class ArgoCD:
         try:
             self._supervisor.wait_for(
                 f"the apps to be {what}",
-                lambda: all(map(condition, self.verdicts(apps).values())),
+                lambda: not list(itertools.filterfalse(condition, self.verdicts(apps).values())),
                 seconds or PATIENCE_SECONDS + 30 * len(apps),
             )
         except TimeoutError as error:
@@ -134,6 +136,15 @@ class ArgoCD:
     def log(self, server: str) -> str:
         """The log so far of `repo-server`, `application-controller` or `cmp-server-0`."""
         return self._supervisor.log(server)
+
+    def _sync_has_ended(self, verdict: Verdict) -> bool:
+        application = verdict.application
+        state = application.get("status", {}).get("operationState", {})
+        if state.get("message", "").startswith("waiting for"):
+            # Between waves a sync sleeps until its app changes, which can take minutes.
+            nudge = {"e2e/nudged": str(int(time.monotonic()))}
+            self.cluster.api.patch(application, {"metadata": {"annotations": nudge}})
+        return "operation" not in application
 
     def _applications(self) -> list[Json]:
         return list(self.cluster.api.request("GET", APPLICATIONS)["items"])
