@@ -6,11 +6,15 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::version::Minor;
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct TypeQuirks {
     /// Values that the server adds and Argo CD cannot reproduce.
     pub fills: Vec<Fill>,
+    /// Fields that Argo CD defaults, in lists that can also need a fill.
+    pub argocd_defaults: Vec<String>,
     /// Fields that the server leaves out when they are zero, besides every empty list and free map.
     pub omits_zero: Vec<String>,
     /// Fields for whose null the server stores a value.
@@ -27,6 +31,8 @@ pub struct Fill {
     /// The fill holds only if each of these fields is absent or has this value.
     #[serde(default)]
     pub given: BTreeMap<String, Value>,
+    /// Only releases of Argo CD before this one need it.
+    pub argocd_before: Option<Minor>,
 }
 
 /// A field that the server or its admission gives a value of its own when it is empty.
@@ -80,6 +86,10 @@ pub fn all() -> &'static BTreeMap<String, TypeQuirks> {
 impl TypeQuirks {
     pub fn field_names(&self) -> impl Iterator<Item = &String> {
         let filled = self.fills.iter().flat_map(|fill| fill.given.keys().chain([&fill.field]));
-        filled.chain(&self.omits_zero).chain(self.null_becomes.keys()).chain(&self.recurses)
+        filled
+            .chain(&self.argocd_defaults)
+            .chain(&self.omits_zero)
+            .chain(self.null_becomes.keys())
+            .chain(&self.recurses)
     }
 }

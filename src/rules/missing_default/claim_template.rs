@@ -5,8 +5,9 @@
 use serde_json::{Map, Value, json};
 
 use super::{STRUCTURED, filled};
+use crate::argocd::Diff;
 use crate::manifest::Edit;
-use crate::rules::{Fault, Safety, Subject};
+use crate::rules::{Fault, Safety, Subject, dropped_value};
 use crate::schema::Visit;
 use crate::version::Minor;
 
@@ -22,19 +23,59 @@ const DEFAULTED_FIELDS: [Field; 2] =
 const KUBERNETES_WITHOUT_NULL: Minor = Minor(1, 34);
 const ARGOCD_IGNORING_NULL: Minor = Minor(3, 2);
 
+pub fn is_list(subject: &Subject, visit: &Visit) -> bool {
+    visit.key() == Some("volumeClaimTemplates") && subject.object.is("apps", "StatefulSet")
+}
+
 pub fn check(subject: &Subject, visit: &Visit, faults: &mut Vec<Fault>) {
-    let is_template = visit.parent.is_some_and(|list| list.key() == Some("volumeClaimTemplates"));
-    if !is_template || !subject.object.is("apps", "StatefulSet") {
+    if !visit.parent.is_some_and(|list| is_list(subject, list)) {
         return;
     }
-    let is_missing = |(path, _): &&Field| path.iter().fold(visit.value, |value, key| &value[key]).is_null();
-    let mut missing: Vec<&Field> = TYPE_FIELDS.iter().filter(is_missing).collect();
-    let known_to_mind_null = subject.stated_kubernetes().is_some()
-        && subject.settings.argocd().is_some_and(|argocd| argocd < ARGOCD_IGNORING_NULL);
-    if subject.kubernetes() >= KUBERNETES_WITHOUT_NULL && (known_to_mind_null || !missing.is_empty()) {
-        missing.extend(DEFAULTED_FIELDS.iter().filter(is_missing));
+    let defaulted = if gets_defaults(subject, visit.value) { &DEFAULTED_FIELDS[..] } else { &[] };
+    let missing = TYPE_FIELDS.iter().chain(defaulted).filter(|field| is_missing(visit.value, field));
+    faults.extend(missing.filter_map(|field| fill(visit, field)));
+    faults.extend(stray_timestamp(subject, visit));
+}
+
+/// Whether the template gets all four fields, and not only the first two.
+pub fn gets_defaults(subject: &Subject, template: &Value) -> bool {
+    let lacks_type = TYPE_FIELDS.iter().any(|field| is_missing(template, field));
+    subject.kubernetes() >= KUBERNETES_WITHOUT_NULL && (lacks_type || is_known_to_mind_null(subject))
+}
+
+fn is_known_to_mind_null(subject: &Subject) -> bool {
+    let is_old = subject.settings.argocd().is_some_and(|argocd| argocd < ARGOCD_IGNORING_NULL);
+    is_old && subject.stated_kubernetes().is_some()
+}
+
+fn is_missing(template: &Value, (path, _): &Field) -> bool {
+    path.iter().fold(template, |value, key| &value[key]).is_null()
+}
+
+/// An old Argo CD needs the manifest to have `creationTimestamp: null` just when the server returns it.
+fn stray_timestamp(subject: &Subject, visit: &Visit) -> Option<Fault> {
+    let metadata = visit.value["metadata"].as_object().filter(|_| is_known_to_mind_null(subject))?;
+    let path = visit.path().key("metadata").key("creationTimestamp");
+    let is_complete = |template: &Value| !DEFAULTED_FIELDS.iter().any(|field| is_missing(template, field));
+    match (subject.kubernetes() >= KUBERNETES_WITHOUT_NULL, metadata.get("creationTimestamp")) {
+        (false, None) if visit.parent?.value.as_array()?.iter().all(is_complete) => {
+            Some(filled(path, Value::Null, STRUCTURED))
+        }
+        (true, Some(Value::Null)) => {
+            let message =
+                "this Kubernetes drops `creationTimestamp: null`, which this Argo CD takes for a difference";
+            let impact = STRUCTURED.out_of_sync(&[Diff::Legacy]);
+            let fault = Fault::new(
+                &dropped_value::RULE,
+                impact,
+                path,
+                message,
+                "remove it, as `syncproof filter` does",
+            );
+            Some(fault.fixed_by_removal(Safety::Safe))
+        }
+        _ => None,
     }
-    faults.extend(missing.into_iter().filter_map(|field| fill(visit, field)));
 }
 
 fn fill(template: &Visit, (keys, value): &Field) -> Option<Fault> {

@@ -1,5 +1,6 @@
 //! Defaults that the server adds where Argo CD's structured diff cannot see past them.
 
+mod built_in;
 mod claim_template;
 
 use serde_json::{Map, Value};
@@ -19,22 +20,10 @@ fn check(subject: &Subject, visit: &Visit, faults: &mut Vec<Fault>) {
         return;
     };
     if visit.origin == Origin::BuiltIn {
-        built_in(visit, shape, map, faults);
+        built_in::check(subject, visit, shape, map, faults);
         claim_template::check(subject, visit, faults);
     } else {
         custom_resource(subject, visit, shape, map, faults);
-    }
-}
-
-/// Argo CD defaults built-in kinds for itself, but for the few fields in the table of quirks.
-fn built_in(visit: &Visit, shape: Shape, map: &Map<String, Value>, faults: &mut Vec<Fault>) {
-    let Some(quirks) = shape.quirks().filter(|_| visit.is_replaced_whole()) else { return };
-    let written = |field: &str| map.get(field).filter(|value| !value.is_null());
-    for fill in &quirks.fills {
-        let holds = fill.given.iter().all(|(field, given)| written(field).is_none_or(|value| value == given));
-        if holds && written(&fill.field).is_none() {
-            faults.push(filled(visit.path().key(&fill.field), fill.value.clone(), STRUCTURED));
-        }
     }
 }
 
