@@ -1,0 +1,153 @@
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::process::Stdio;
+
+use serde_json::json;
+
+use crate::common::*;
+
+#[test]
+fn the_example_comes_out_as_the_readme_shows() {
+    let example = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/shop.yaml");
+    let output = run("filter", &std::fs::read_to_string(example).unwrap());
+    assert!(output.stderr.ends_with("syncproof: 3 objects, 2 changed; 0 errors and 0 warnings left\n"));
+    assert_eq!(run("check", &output.success()).code, 0);
+}
+
+#[test]
+fn everything_between_the_edits_passes_through() {
+    let wrap = |route: &str| {
+        format!("# top\n---\n---  # note\n{CONFIG_MAP}...\n---\n# only a comment\n---\n{route}")
+    };
+    assert_eq!(run("filter", &wrap(ROUTE)).success(), wrap(&fixed_route()));
+}
+
+#[test]
+fn line_ends_and_a_missing_final_newline_survive() {
+    let windows = |text: &str| text.trim_end().replace('\n', "\r\n");
+    assert_eq!(run("filter", &windows(ROUTE)).success(), windows(&fixed_route()));
+}
+
+#[test]
+fn utf16_stays_utf16() {
+    let utf16 =
+        |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let output = Scratch::new().command("filter").write_stdin(utf16(ROUTE)).output().unwrap();
+    assert_eq!(output.stdout, utf16(&fixed_route()));
+}
+
+#[test]
+fn a_directory_is_one_stream_without_what_is_no_manifest() {
+    let scratch = Scratch::new();
+    scratch
+        .write("app/a.YML", CONFIG_MAP.trim_end())
+        .write("app/deep/b.yaml", ROUTE)
+        .write("app/notes.txt", "[");
+    scratch
+        .write("app/values.yaml", "replicas: 2\n")
+        .write("app/kustomization.yaml", "kind: Kustomization\n");
+    let output = scratch.run("filter app app/a.YML", "");
+    assert!(output.stderr.contains("skipped 2 files"));
+    assert_eq!(output.success(), format!("{CONFIG_MAP}---\n{}", fixed_route()));
+}
+
+#[test]
+fn one_bad_document_means_no_output_and_no_changed_file() {
+    let scratch = Scratch::new();
+    scratch.write("app/a.yaml", ROUTE).write("app/b.yaml", format!("{CONFIG_MAP}---\na: b: c\n"));
+    for arguments in ["filter app", "filter --in-place app", "filter --output diff app"] {
+        scratch.run(arguments, "").fails(2, "app/b.yaml:6:5: invalid YAML: mapping values are not allowed");
+    }
+    assert_eq!(scratch.read("app/a.yaml"), ROUTE);
+    scratch.run("filter app/a.yaml gone.yaml", "").fails(2, "cannot read gone.yaml");
+}
+
+#[test]
+fn what_is_no_object_is_refused_by_name() {
+    run("filter", "name: web\n").fails(2, "<stdin>:1:1: this is not a Kubernetes object");
+    run("filter", "[]").fails(2, "this is a list");
+    run("filter", "kind: List\nitems:\n  - 3\n").fails(2, "<stdin>:3:5: this is a single value");
+    run("filter", &format!("Pulled: example.com/chart:1\nDigest: sha256:0\n---\n{ROUTE}"))
+        .fails(2, "Helm's `Pulled:`");
+}
+
+#[test]
+fn empty_input_is_an_error_unless_allowed() {
+    for input in ["", "\n", "# nothing\n---\n"] {
+        run("filter", input).fails(2, "--allow-empty");
+        assert_eq!(run("filter --allow-empty", input).success(), input);
+    }
+}
+
+#[test]
+fn in_place_keeps_mode_and_links_and_spares_unchanged_files() {
+    let scratch = Scratch::new();
+    scratch.write("real.yaml", ROUTE).write("plain.yaml", CONFIG_MAP);
+    std::fs::set_permissions(scratch.path("real.yaml"), PermissionsExt::from_mode(0o640)).unwrap();
+    symlink("real.yaml", scratch.path("link.yaml")).unwrap();
+    let metadata = |name| std::fs::symlink_metadata(scratch.path(name)).unwrap();
+    let inode = metadata("plain.yaml").ino();
+
+    assert_eq!(scratch.run("filter --in-place link.yaml plain.yaml", "").success(), "");
+
+    assert_eq!(scratch.read("real.yaml"), fixed_route());
+    assert_eq!(metadata("real.yaml").mode() & 0o777, 0o640);
+    assert!(metadata("link.yaml").is_symlink());
+    assert_eq!(metadata("plain.yaml").ino(), inode);
+    assert_eq!(std::fs::read_dir(scratch.path("")).unwrap().count(), 3);
+    scratch.run("filter --in-place", ROUTE).fails(2, "not standard input");
+}
+
+#[test]
+fn a_write_that_fails_leaves_every_file_whole() {
+    let scratch = Scratch::new();
+    let long = format!("{ROUTE}{}", "# padding\n".repeat(1000));
+    scratch.write("a.yaml", ROUTE).write("b.yaml", &long);
+    // A limit on file size stands in for a full disk.
+    let script = format!("trap '' XFSZ; ulimit -f 2; exec '{BINARY}' filter --in-place .");
+    let output = Run::of(assert_cmd::Command::new("sh").args(["-c", &script]).current_dir(scratch.path("")));
+    output.fails(2, "cannot write ./b.yaml");
+    assert_eq!((scratch.read("a.yaml"), scratch.read("b.yaml")), (ROUTE.to_owned(), long));
+    assert_eq!(std::fs::read_dir(scratch.path("")).unwrap().count(), 2);
+}
+
+#[test]
+fn the_diff_is_unified_and_hides_secrets() {
+    let secret =
+        "---\napiVersion: v1\nkind: Secret\nmetadata: {name: s, uid: x}\nstringData: {password: hunter2}\n";
+    let output = run("filter --output diff", &format!("{ROUTE}{secret}"));
+    assert!(!format!("{output:?}").contains("hunter2"));
+    let diff = output.success();
+    assert!(diff.starts_with("--- <stdin>\n+++ <stdin>\n@@ -5,8 +5,10 @@\n"), "{diff}");
+    assert!(diff.contains("+      kind: Gateway\n") && diff.contains(" stringData: {password: ***}\n"));
+    assert_eq!(run("filter --output diff", CONFIG_MAP).success(), "");
+
+    let coloured =
+        Run::of(Scratch::new().command("filter --output diff").env("CLICOLOR_FORCE", "1").write_stdin(ROUTE));
+    assert!(coloured.stdout.contains("\u{1b}[32m+      kind: Gateway"));
+}
+
+#[test]
+fn patches_are_relative_to_the_object_also_in_a_list() {
+    let route = ROUTE.replace('\n', "\n  ");
+    let output = run("filter --output patch", &format!("apiVersion: v1\nkind: List\nitems:\n- {route}"));
+    let expected = json!({
+        "file": "<stdin>", "line": 4,
+        "apiVersion": "gateway.networking.k8s.io/v1", "kind": "HTTPRoute", "namespace": "", "name": "web",
+        "patch": [
+            {"op": "add", "path": "/spec/parentRefs/0/group", "value": "gateway.networking.k8s.io"},
+            {"op": "add", "path": "/spec/parentRefs/0/kind", "value": "Gateway"},
+        ],
+    });
+    assert_eq!(output.json(), expected);
+}
+
+#[test]
+fn a_closed_pipe_is_no_crash() {
+    let scratch = Scratch::new();
+    scratch.write("many.yaml", format!("{CONFIG_MAP}---\n").repeat(3000));
+    let mut command = std::process::Command::new(BINARY);
+    let command = command.arg("filter").arg(scratch.path("many.yaml"));
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    drop((child.stdout.take(), child.stderr.take()));
+    assert_eq!(child.wait().unwrap().code(), Some(0));
+}

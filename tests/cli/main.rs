@@ -1,0 +1,9 @@
+//! The `syncproof` binary as its users run it. One test binary, so one link step.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod common;
+mod filter;
+mod schemas;
+mod settings;
+mod size;

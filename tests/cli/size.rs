@@ -1,0 +1,135 @@
+use serde_json::{Value, json};
+
+use crate::common::*;
+
+const LIMIT: u64 = 262_144;
+const OPTIONS: &str = "argocd.argoproj.io/sync-options";
+
+fn config_map(length: u64, options: Option<&str>) -> Value {
+    let mut object = json!({
+        "apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "big", "namespace": "demo"},
+        "data": {"text": "x".repeat(length as usize)},
+    });
+    if let Some(options) = options {
+        object["metadata"]["annotations"] = json!({OPTIONS: options});
+    }
+    object
+}
+
+/// The size finding on an object, however small.
+fn finding(object: &Value, arguments: &str) -> Value {
+    let report =
+        run(&format!("check --format json --headroom 999999 {arguments}"), &object.to_string()).json();
+    let mut findings = report["findings"].as_array().unwrap().iter();
+    findings.find(|finding| finding["bytes"].is_u64()).cloned().unwrap_or_default()
+}
+
+fn config_map_of(bytes: u64) -> Value {
+    config_map(bytes - finding(&config_map(0, None), "")["bytes"].as_u64().unwrap(), None)
+}
+
+fn filtered(object: &Value, arguments: &str) -> Value {
+    run(&format!("filter {arguments}"), &object.to_string()).json()
+}
+
+#[test]
+fn sizes_count_what_argo_cd_adds() {
+    let secret =
+        json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s"}, "stringData": {"a": "b"}});
+    let applied = |metadata: &str| {
+        let json = format!(
+            r#"{{"apiVersion":"v1","kind":"Secret","metadata":{{{metadata}}},"stringData":{{"a":"b"}}}}"#
+        );
+        "kubectl.kubernetes.io/last-applied-configuration".len() + json.len() + 1
+    };
+    let (key, id) = ("argocd.argoproj.io/tracking-id", "shop:/Secret:web/s");
+    let cases = [
+        ("", applied(r#""annotations":{},"name":"s","namespace":"default""#)),
+        (
+            "--app shop --namespace web",
+            applied(&format!(r#""annotations":{{"{key}":"{id}"}},"name":"s","namespace":"web""#))
+                + key.len()
+                + id.len(),
+        ),
+        (
+            "--app shop --namespace web --argocd-version 2.14",
+            applied(
+                r#""annotations":{},"labels":{"app.kubernetes.io/instance":"shop"},"name":"s","namespace":"web""#,
+            ),
+        ),
+    ];
+    for (arguments, bytes) in cases {
+        assert_eq!(finding(&secret, arguments)["bytes"], bytes, "{arguments}");
+    }
+}
+
+#[test]
+fn one_byte_over_the_limit_gets_the_option() {
+    let (fits, over) = (config_map_of(LIMIT), config_map_of(LIMIT + 1));
+    assert_eq!(finding(&fits, "")["rule"], "annotation-headroom");
+    assert_eq!(filtered(&fits, ""), fits);
+    assert_eq!(finding(&over, "")["rule"], "annotation-overrun");
+    assert_eq!(filtered(&over, "")["metadata"]["annotations"], json!({OPTIONS: "ServerSideApply=true"}));
+}
+
+#[test]
+fn the_unsafe_fix_stops_short_of_the_last_51_bytes() {
+    assert!(filtered(&config_map_of(LIMIT - 51), "--unsafe-fixes")["metadata"]["annotations"].is_object());
+    assert!(filtered(&config_map_of(LIMIT - 50), "--unsafe-fixes")["metadata"]["annotations"].is_null());
+}
+
+#[test]
+fn the_option_joins_the_others_or_says_why_not() {
+    let merged = filtered(&config_map(LIMIT, Some("Prune=false, ")), "");
+    assert_eq!(merged["metadata"]["annotations"][OPTIONS], "Prune=false,ServerSideApply=true");
+    for options in ["Replace=true", "Force=true,Replace=true", "ServerSideApply=true"] {
+        assert_eq!(finding(&config_map(LIMIT, Some(options)), ""), Value::Null, "{options}");
+    }
+    let mut misspelt = config_map(LIMIT, None);
+    misspelt["imutable"] = true.into();
+    let hopeless = [
+        (config_map(LIMIT, Some("Force=true")), "Force=true"),
+        (config_map(LIMIT, Some("ServerSideApply=false")), "ServerSideApply=false"),
+        (misspelt, "unknown-field at .imutable"),
+    ];
+    for (object, reason) in hopeless {
+        assert!(finding(&object, "")["remedy"].as_str().unwrap().contains(reason), "{reason}");
+        assert_eq!(filtered(&object, ""), object);
+    }
+}
+
+#[test]
+fn the_policies_warn_or_fail() {
+    let object = config_map(LIMIT, None);
+    assert_eq!(filtered(&object, "--oversize warn"), object);
+    assert_eq!(filtered(&object, "--oversize fail --apply server"), object);
+    run("filter --oversize fail", &object.to_string()).fails(1, "kubectl apply --server-side");
+}
+
+/// A route of this many bytes that lacks two defaults.
+fn route_of(bytes: u64, options: &str) -> Value {
+    let route = |length: u64| {
+        json!({
+            "apiVersion": "gateway.networking.k8s.io/v1", "kind": "HTTPRoute",
+            "metadata": {"name": "r", "annotations": {OPTIONS: options}},
+            "spec": {"parentRefs": [{"name": "x".repeat(length as usize)}]},
+        })
+    };
+    route(bytes - finding(&route(0), "")["bytes"].as_u64().unwrap())
+}
+
+#[test]
+fn an_object_that_moves_to_server_side_apply_gets_its_defaults() {
+    let output = filtered(&route_of(LIMIT + 1, "Prune=false"), "--apply client");
+    assert_eq!(output["spec"]["parentRefs"][0]["kind"], "Gateway");
+}
+
+#[test]
+fn defaults_never_push_an_object_into_a_failing_apply() {
+    let route = route_of(LIMIT - 30, "Prune=false");
+    assert_eq!(filtered(&route, "")["metadata"]["annotations"][OPTIONS], "Prune=false,ServerSideApply=true");
+    assert_eq!(filtered(&route, "--oversize warn"), route);
+    for route in [route_of(LIMIT - 30, "Force=true"), route_of(LIMIT, "Prune=false")] {
+        assert_eq!(filtered(&route, ""), route);
+    }
+}
