@@ -1,11 +1,18 @@
 //! What Argo CD does with a manifest: how it stamps, applies and compares it.
 
+mod application;
 mod delivery;
 mod go_json;
+mod ignore_rule;
+mod jq;
 mod last_applied;
 mod mode;
+pub mod releases;
 pub mod sync_options;
 
+pub use application::{Application, COMPARE_OPTIONS};
 pub use delivery::{Delivery, Write};
+pub use ignore_rule::{IgnoreRule, IgnoredPath};
+pub use jq::Segment;
 pub use last_applied::{ANNOTATION_LIMIT, AppliedSize, Destination, Tracking};
 pub use mode::{Apply, Diff, Mode};

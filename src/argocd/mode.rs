@@ -38,9 +38,13 @@ impl Mode {
         Self { apply: Apply::Server, diff: Diff::Server },
     ];
 
+    pub fn server_apply_implies_server_diff(argocd: Option<Minor>) -> bool {
+        argocd.is_some_and(|version| version >= SERVER_DIFF_BY_DEFAULT)
+    }
+
     /// The modes that an Application may be in, given what is known of it.
     pub fn possible(apply: Option<Apply>, diff: Option<Diff>, argocd: Option<Minor>) -> Vec<Self> {
-        let implies_server_diff = argocd.is_some_and(|version| version >= SERVER_DIFF_BY_DEFAULT);
+        let implies_server_diff = Self::server_apply_implies_server_diff(argocd);
         let fits = |mode: &Self| match (apply, diff) {
             (_, Some(diff)) => mode.diff == diff,
             (Some(Apply::Client), None) => mode.diff == Diff::Legacy,

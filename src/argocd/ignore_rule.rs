@@ -1,0 +1,130 @@
+//! The entries of an Application's `ignoreDifferences`.
+
+use globset::{Glob, GlobMatcher};
+use json_patch::jsonptr::Pointer;
+use serde_json::Value;
+
+use super::jq::{Filter, Segment};
+use crate::manifest::FieldPath;
+
+#[derive(Debug, Clone)]
+pub struct IgnoreRule {
+    pub group: String,
+    pub kind: String,
+    /// Empty for any.
+    pub name: String,
+    pub namespace: String,
+    pub paths: Vec<IgnoredPath>,
+    /// `managedFieldsManagers`. What they own shows only in the cluster, so `covers` leaves them out.
+    pub managers: Vec<String>,
+    group_and_kind: Option<(GlobMatcher, GlobMatcher)>,
+}
+
+#[derive(Debug, Clone)]
+pub struct IgnoredPath {
+    /// Its place in the entry, such as `.jsonPointers[0]`.
+    pub place: FieldPath,
+    pub text: String,
+    /// `None` for a broken pointer, and for jq beyond what we read.
+    filter: Option<Filter>,
+}
+
+impl IgnoreRule {
+    pub fn of(entry: &Value) -> Self {
+        let text = |key: &str| entry[key].as_str().unwrap_or_default().to_owned();
+        let strings = |key: &str| {
+            let items = entry[key].as_array().into_iter().flatten().enumerate();
+            items.filter_map(|(index, item)| Some((index, item.as_str()?.to_owned())))
+        };
+        let paths = |key: &'static str, read: fn(&str) -> Option<Filter>| {
+            let place = move |index| FieldPath::of(&[key]).index(index);
+            strings(key).map(move |(index, text)| IgnoredPath {
+                place: place(index),
+                filter: read(&text),
+                text,
+            })
+        };
+        let glob = |key: &str| Glob::new(&text(key)).ok().map(|glob| glob.compile_matcher());
+        Self {
+            group: text("group"),
+            kind: text("kind"),
+            name: text("name"),
+            namespace: text("namespace"),
+            paths: paths("jsonPointers", pointer).chain(paths("jqPathExpressions", Filter::parse)).collect(),
+            managers: strings("managedFieldsManagers").map(|(_, manager)| manager).collect(),
+            group_and_kind: glob("group").zip(glob("kind")),
+        }
+    }
+
+    pub fn selects_kind(&self, group: &str, kind: &str) -> bool {
+        self.group_and_kind.as_ref().is_some_and(|globs| globs.0.is_match(group) && globs.1.is_match(kind))
+    }
+
+    /// `namespace` is where the object ends up: its own or the destination, and empty if it is cluster-scoped.
+    pub fn selects(&self, object: &Value, namespace: &str) -> bool {
+        let api_version = object["apiVersion"].as_str().unwrap_or_default();
+        let group = api_version.split_once('/').map_or("", |(group, _)| group);
+        self.selects_kind(group, object["kind"].as_str().unwrap_or_default())
+            && (self.name.is_empty() || object["metadata"]["name"] == *self.name)
+            && (self.namespace.is_empty() || self.namespace == namespace)
+    }
+
+    /// Whether the entry takes the field, or one around it, out of the object's diff.
+    pub fn covers(&self, object: &Value, namespace: &str, field: &FieldPath) -> bool {
+        self.selects(object, namespace) && self.paths.iter().any(|path| path.covers(object, field))
+    }
+}
+
+impl IgnoredPath {
+    /// The fields that it removes from the object, whether the object has them or not.
+    pub fn fields(&self, object: &Value) -> Vec<FieldPath> {
+        // Argo CD passes over an expression that fails, such as one that iterates over null.
+        self.filter.as_ref().and_then(|filter| filter.paths(object)).unwrap_or_default()
+    }
+
+    pub fn covers(&self, object: &Value, field: &FieldPath) -> bool {
+        self.fields(object).iter().any(|ignored| field.steps().starts_with(ignored.steps()))
+    }
+
+    /// The ways that it can take through any object.
+    pub fn routes(&self) -> Vec<Vec<Segment<'_>>> {
+        self.filter.as_ref().map(Filter::routes).unwrap_or_default()
+    }
+}
+
+fn pointer(text: &str) -> Option<Filter> {
+    let tokens = Pointer::parse(text).ok().filter(|pointer| !pointer.is_root())?.tokens();
+    Some(Filter::Pipe(tokens.map(|token| Filter::Token(token.decoded().into_owned())).collect()))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_entry_covers_the_fields_of_the_objects_that_it_selects() {
+        let object = json!({
+            "apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"},
+            "spec": {"a/b": [{"x": 1}, {}]},
+        });
+        let covers = |mut entry: Value, index| {
+            entry["jsonPointers"] = json!(["/spec/a~1b/1"]);
+            IgnoreRule::of(&entry).covers(
+                &object,
+                "shop",
+                &FieldPath::of(&["spec", "a/b"]).index(index).key("x"),
+            )
+        };
+        assert!(covers(
+            json!({"group": "apps", "kind": "Deployment", "name": "web", "namespace": "shop"}),
+            1
+        ));
+        assert!(covers(json!({"group": "*", "kind": "Dep*"}), 1));
+        assert!(!covers(json!({"group": "*", "kind": "*"}), 0));
+        assert!(!covers(json!({"kind": "Deployment"}), 1));
+        assert!(!covers(json!({"group": "apps", "kind": "Deployment", "name": "w*"}), 1));
+        assert!(!covers(json!({"group": "apps", "kind": "Deployment", "namespace": "other"}), 1));
+    }
+}
