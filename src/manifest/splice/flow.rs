@@ -30,25 +30,30 @@ impl Splicer<'_> {
         let first_key = spans.first().map(|span| span.start);
         let has_quoted_keys = first_key.is_some_and(|key| text[key..].starts_with('"'));
         let quoting = if has_quoted_keys { Quoting::Json } else { self.quoting() };
-        let separator = match first_key.and_then(|key| self.lines.indentation(key)) {
-            Some(indentation) => format!(",{}{indentation}", self.lines.ending),
-            None => ", ".to_owned(),
+        let indentation = first_key.and_then(|key| self.lines.indentation(key));
+        let line_break = indentation.map(|indentation| format!("{}{indentation}", self.lines.ending));
+        let gap = line_break.as_deref().unwrap_or(" ");
+        let entries = change.added.iter().map(|(key, value)| emit::flow_entry(key, value, quoting));
+        let entries = entries.collect::<Vec<_>>().join(&format!(",{gap}"));
+
+        let Some(last) = last_kept else {
+            let at = first_key.unwrap_or(closing_brace);
+            self.put(at..at, entries);
+            return Some(());
         };
-        let entries: Vec<_> =
-            change.added.iter().map(|(key, value)| emit::flow_entry(key, value, quoting)).collect();
-        let entries = entries.join(&separator);
-        match last_kept.map(|last| spans[last].end) {
-            Some(end) => {
-                // A comma straight after a colon, anchor or tag would become a part of it.
-                let value = self.tree[change.entries[last_kept?].value].span.clone();
-                let space =
-                    if text[value.clone()].starts_with(['&', '!']) || value.is_empty() { " " } else { "" };
-                self.put(end..end, format!("{space}{separator}{entries}"));
+        // A comma straight after a colon, anchor or tag would become a part of it.
+        let value = self.tree[change.entries[last].value].span.clone();
+        let comma = if value.is_empty() || text[value.clone()].starts_with(['&', '!']) { " ," } else { "," };
+        let rest_of_line =
+            line_break.as_ref().map(|_| text[value.end..self.lines.next_line(value.end)].trim_end());
+        match rest_of_line.filter(|rest| rest.trim_start_matches([' ', ',']).starts_with('#')) {
+            // The comment stays with its entry.
+            Some(rest) if last + 1 == spans.len() => {
+                let has_comma = rest.trim_start().starts_with(',');
+                self.put(value.end..value.end, if has_comma { "" } else { comma });
+                self.put(value.end + rest.len()..value.end + rest.len(), format!("{gap}{entries}"));
             }
-            None => {
-                let at = first_key.unwrap_or(closing_brace);
-                self.put(at..at, entries);
-            }
+            _ => self.put(value.end..value.end, format!("{comma}{gap}{entries}")),
         }
         Some(())
     }
