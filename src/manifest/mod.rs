@@ -25,6 +25,7 @@ mod yaml_dialect;
 
 pub use document::{Document, Excerpt, Location};
 pub use edit::Edit;
+pub use emit::{Quoting, flow as to_flow};
 pub use error::InputError;
 pub use join::join;
 pub use mask::mask_secrets;

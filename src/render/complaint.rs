@@ -1,0 +1,91 @@
+//! Makes a tool's error fit for an Application's conditions, which many can read.
+
+use regex::Regex;
+use serde_json::Value;
+
+const MAX_BYTES: usize = 1500;
+const MASK: &str = "***";
+
+/// Masking anything shorter would garble more than it hides.
+const MIN_SECRET_BYTES: usize = 4;
+
+const SECRET_WORDS: [&str; 7] =
+    ["password", "passwd", "secret", "token", "credential", "apikey", "privatekey"];
+
+/// In each, what follows the first group is masked.
+const SECRET_PLACES: [&str; 5] = [
+    // The user and the query of a URL.
+    r"(://)[^/\s]+(?<after>@)",
+    r#"(://[^\s?"]+\?)[^\s"]+"#,
+    // The data of an object that Kustomize quotes, as JSON, as Go prints it, and as YAML.
+    r#"(\b(?:data|stringData)\\?"?: ?(?:map\[string\]interface \{\})?\{)(?:"(?:[^"\\]|\\.)*"|[^}"])*"#,
+    r"(\b(?:data|stringData):map\[)[^\]]*",
+    r"(\b(?:data|stringData):)(?:(?:\n|\\n) +(?:[^\n\\]|\\[^n])*)+",
+];
+
+/// The error without the warnings before it, without secrets, and short.
+pub fn complaint(stderr: &str, secrets: &[String]) -> String {
+    let start = if stderr.starts_with("Error: ") { None } else { stderr.find("\nError: ") };
+    let mut text = stderr[start.unwrap_or(0)..].to_owned();
+    for secret in secrets.iter().filter(|secret| secret.len() >= MIN_SECRET_BYTES) {
+        text = text.replace(secret, MASK);
+    }
+    for place in SECRET_PLACES.iter().filter_map(|pattern| Regex::new(pattern).ok()) {
+        text = place.replace_all(&text, format!("${{1}}{MASK}${{after}}")).into_owned();
+    }
+    let text = text.trim().trim_end_matches("Use --debug flag to render out invalid YAML").trim_end();
+    let text = text.strip_prefix("Error: ").unwrap_or(text);
+    if text.len() <= MAX_BYTES {
+        return text.to_owned();
+    }
+    // Both tools wrap their errors, so the cause comes last.
+    let head = &text[..text.floor_char_boundary(MAX_BYTES / 2)];
+    format!("{head} [...] {}", &text[text.ceil_char_boundary(text.len() - MAX_BYTES / 2)..])
+}
+
+pub fn names_a_secret(key: &str) -> bool {
+    let key = key.to_lowercase().replace(['-', '_'], "");
+    SECRET_WORDS.iter().any(|word| key.contains(word))
+}
+
+/// The strings in Helm values that stand under a key that names a secret.
+pub fn secrets_in(value: &Value, is_secret: bool) -> Vec<String> {
+    match value {
+        Value::String(text) if is_secret => vec![text.clone()],
+        Value::Array(items) => items.iter().flat_map(|item| secrets_in(item, is_secret)).collect(),
+        Value::Object(map) => {
+            map.iter().flat_map(|(key, item)| secrets_in(item, is_secret || names_a_secret(key))).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secrets_are_masked_and_the_cause_is_kept() {
+        let cases = [
+            ("WARNING: old\nError: got hunter22\n", "got ***"),
+            ("GET https://me:pw@example.com/a?sig=1 failed", "GET https://***@example.com/a?*** failed"),
+            (r#"bad {"data":{"a":"c}Vj"},"kind":"Secret"}"#, r#"bad {"data":{***},"kind":"Secret"}"#),
+            ("bad map[data:map[a:c2Vj] kind:Secret]", "bad map[data:map[***] kind:Secret]"),
+            ("bad\nstringData:\n  a: b\n  c: d\nkind: Secret", "bad\nstringData:***\nkind: Secret"),
+            (r"bad [stringData:\n  a: b\nkind: Secret]", r"bad [stringData:***\nkind: Secret]"),
+            (
+                "templates/secret.yaml:3: metadata: {} is wrong",
+                "templates/secret.yaml:3: metadata: {} is wrong",
+            ),
+        ];
+        for (stderr, shown) in cases {
+            assert_eq!(complaint(stderr, &["hunter22".into()]), shown);
+        }
+    }
+
+    #[test]
+    fn a_long_error_keeps_both_ends() {
+        let shown = complaint(&format!("Error: first {} last", "é".repeat(9000)), &[]);
+        assert!(shown.len() < 1600 && shown.starts_with("first") && shown.ends_with("last"));
+    }
+}

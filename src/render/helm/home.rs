@@ -1,0 +1,48 @@
+//! A fresh home for each run of Helm, so that apps share no cache, repository or plugin.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{env, fs, io};
+
+use tempfile::TempDir;
+
+const PREFIX: &str = "syncproof-helm-";
+
+/// Far longer than any render may take.
+const ABANDONED_AFTER: Duration = Duration::from_hours(1);
+
+pub struct Home(TempDir);
+
+impl Home {
+    pub fn new() -> io::Result<Self> {
+        remove_abandoned();
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        builder.prefix(PREFIX).tempdir().map(Self)
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn variables(&self) -> [(&'static str, PathBuf); 4] {
+        let directories = [
+            ("XDG_CACHE_HOME", "cache"),
+            ("XDG_CONFIG_HOME", "config"),
+            ("XDG_DATA_HOME", "data"),
+            ("HELM_CONFIG_HOME", "config"),
+        ];
+        directories.map(|(variable, name)| (variable, self.path().join(name)))
+    }
+}
+
+/// A render that times out is killed with no time to clean up, and the sidecar's volume would fill.
+fn remove_abandoned() {
+    for entry in fs::read_dir(env::temp_dir()).into_iter().flatten().flatten() {
+        let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+        if entry.file_name().to_string_lossy().starts_with(PREFIX) && age() > Some(ABANDONED_AFTER) {
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
+}

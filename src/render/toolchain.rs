@@ -1,0 +1,61 @@
+//! What `argocd-cm` sets for native rendering. Only the operator's own variables set it here.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result};
+
+const KUSTOMIZE_PATHS: &str = "SYNCPROOF_KUSTOMIZE_PATHS";
+const BUILD_OPTIONS: &str = "SYNCPROOF_KUSTOMIZE_BUILD_OPTIONS";
+const VALUES_FILE_SCHEMES: &str = "SYNCPROOF_HELM_VALUES_FILE_SCHEMES";
+const DIRECTORY_MAX_BYTES: &str = "SYNCPROOF_DIRECTORY_MAX_BYTES";
+
+pub struct Toolchain {
+    /// By version; the default is under the empty one.
+    kustomizes: BTreeMap<String, Kustomize>,
+    pub(super) values_file_schemes: Vec<String>,
+    /// Zero for no limit.
+    pub(super) directory_max_bytes: u64,
+}
+
+pub(super) struct Kustomize {
+    pub program: String,
+    pub build_options: Vec<String>,
+}
+
+impl Toolchain {
+    pub fn from_variables(variable: impl Fn(&str) -> Option<String>) -> Result<Self> {
+        let kustomize = |program: &str, options_variable: &str| {
+            let options = variable(options_variable).unwrap_or_default();
+            let build_options = options.split_whitespace().map(str::to_owned).collect();
+            Kustomize { program: program.to_owned(), build_options }
+        };
+        let mut kustomizes = BTreeMap::from([(String::new(), kustomize("kustomize", BUILD_OPTIONS))]);
+        for entry in items(&variable(KUSTOMIZE_PATHS).unwrap_or_default()) {
+            let (version, program) = entry
+                .split_once('=')
+                .filter(|(_, program)| program.starts_with('/'))
+                .with_context(|| format!("{KUSTOMIZE_PATHS} takes VERSION=/absolute/path, not `{entry}`"))?;
+            let suffix = version.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+            kustomizes.insert(version.to_owned(), kustomize(program, &format!("{BUILD_OPTIONS}_{suffix}")));
+        }
+        let schemes = variable(VALUES_FILE_SCHEMES).unwrap_or_else(|| "https,http".to_owned());
+        let max_bytes = variable(DIRECTORY_MAX_BYTES).filter(|text| !text.is_empty());
+        Ok(Self {
+            kustomizes,
+            values_file_schemes: items(&schemes).map(str::to_lowercase).collect(),
+            directory_max_bytes: max_bytes
+                .map_or(Ok(10_000_000), |text| text.parse())
+                .with_context(|| format!("{DIRECTORY_MAX_BYTES} takes a number of bytes"))?,
+        })
+    }
+
+    pub(super) fn kustomize(&self, version: &str) -> Result<&Kustomize> {
+        self.kustomizes.get(version).with_context(|| {
+            format!("Kustomize version `{version}` is not registered in the sidecar's {KUSTOMIZE_PATHS}")
+        })
+    }
+}
+
+fn items(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',').map(str::trim).filter(|item| !item.is_empty())
+}
