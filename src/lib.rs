@@ -11,6 +11,7 @@ mod finding;
 mod manifest;
 mod operator;
 mod pipeline;
+mod plugin;
 mod render;
 mod report;
 mod rules;

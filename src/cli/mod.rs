@@ -7,6 +7,7 @@ mod format_arg;
 mod input;
 mod known_schemas;
 mod output;
+mod plugin;
 mod schemas;
 mod settings_args;
 
@@ -27,6 +28,7 @@ enum Command {
     Filter(filter::Filter),
     Check(check::Check),
     Schemas(schemas::SchemasCommand),
+    Plugin(plugin::Plugin),
     Explain(explain::Explain),
 }
 
@@ -42,6 +44,7 @@ pub fn main() -> ExitCode {
         Command::Filter(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Schemas(command) => command.run(),
+        Command::Plugin(command) => command.run(),
         Command::Explain(command) => command.run(),
     };
     match result {
