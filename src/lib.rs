@@ -17,6 +17,7 @@ mod report;
 mod rules;
 mod schema;
 mod settings;
+mod shim;
 mod suggest;
 mod version;
 

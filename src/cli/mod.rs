@@ -5,6 +5,7 @@ mod explain;
 mod filter;
 mod format_arg;
 mod input;
+mod install;
 mod known_schemas;
 mod output;
 mod plugin;
@@ -29,6 +30,7 @@ enum Command {
     Check(check::Check),
     Schemas(schemas::SchemasCommand),
     Plugin(plugin::Plugin),
+    Install(install::Install),
     Explain(explain::Explain),
 }
 
@@ -40,11 +42,15 @@ enum Status {
 
 /// Runs the `syncproof` command with this process's arguments.
 pub fn main() -> ExitCode {
+    if let Some(status) = crate::shim::run_if_called_as_shim() {
+        return status;
+    }
     let result = match Cli::parse().command {
         Command::Filter(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Schemas(command) => command.run(),
         Command::Plugin(command) => command.run(),
+        Command::Install(command) => command.run(),
         Command::Explain(command) => command.run(),
     };
     match result {

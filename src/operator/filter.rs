@@ -48,6 +48,9 @@ fn or_unchanged(sources: &[Source], app: &str, filter: impl FnOnce() -> Result<S
 
 /// A bundle may not be written yet, and that must never fail a render.
 fn usable_schemas(settings: &Settings, app: &str) -> Result<Schemas> {
+    if settings.cluster {
+        tracing::warn!(app, "a render never waits for a cluster; map a bundle to this app instead");
+    }
     load_schemas(settings).or_else(|cause| {
         let mut without_bundle = settings.clone();
         without_bundle.bundle = None;

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tracing::level_filters::LevelFilter;
@@ -21,11 +21,20 @@ const MAX_FINDINGS: usize = 200;
 
 /// Sends `tracing` events and panics to the log. Whatever is wrong with its settings, there is one.
 pub fn start_log() {
+    start_log_at(None);
+}
+
+/// As [`start_log`], with a file to prefer to stderr where the operator names none.
+pub fn start_log_at(default: Option<PathBuf>) {
     let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
     let level = variable(LEVEL_VARIABLE).map(|level| level.to_string_lossy().parse::<LevelFilter>());
-    let (writer, unopened) = match variable(FILE_VARIABLE).map(|path| append_to(path.as_ref())) {
-        Some(Ok(file)) => (BoxMakeWriter::new(Arc::new(file)), None),
-        other => (BoxMakeWriter::new(io::stderr), other.and_then(Result::err)),
+    let (named, unopened) = match variable(FILE_VARIABLE).map(|path| append_to(path.as_ref())) {
+        Some(Ok(file)) => (Some(file), None),
+        other => (None, other.and_then(Result::err)),
+    };
+    let writer = match named.or_else(|| append_to(&default?).ok()) {
+        Some(file) => BoxMakeWriter::new(Arc::new(file)),
+        None => BoxMakeWriter::new(io::stderr),
     };
     let _ = tracing_subscriber::fmt()
         .json()

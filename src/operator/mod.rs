@@ -5,5 +5,5 @@ mod log;
 mod policy;
 
 pub use filter::{Refusal, filter_inside_argocd};
-pub use log::start_log;
+pub use log::{start_log, start_log_at};
 pub use policy::{Policy, is_operator_only, refuse_operator_settings};

@@ -4,6 +4,9 @@
 
 mod common;
 mod filter;
+mod install;
 mod schemas;
 mod settings;
+mod shim;
+mod shim_process;
 mod size;
