@@ -8,6 +8,8 @@ mod cli;
 mod cluster;
 mod files;
 mod finding;
+#[cfg(test)]
+mod generated;
 mod manifest;
 mod operator;
 mod pipeline;

@@ -7,8 +7,8 @@ use clap::Args;
 
 use super::format_arg::FormatArg;
 use super::settings_args::SettingsArgs;
-use super::{Status, input};
-use crate::files::Inputs;
+use super::{Status, input, output, rendered};
+use crate::files::{STDIN, Scope, Survey};
 use crate::finding::Severity;
 use crate::pipeline::Goal;
 use crate::report::Report;
@@ -22,17 +22,55 @@ pub struct Check {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     format: FormatArg,
+    /// The file name to report for standard input
+    #[arg(long, value_name = "NAME")]
+    stdin_filename: Option<String>,
+    /// Take the paths as part of this tree: use its CRDs, and skip those that are no manifests
+    #[arg(long, value_name = "DIR", requires = "paths")]
+    root: Option<PathBuf>,
+    /// Render the Helm charts and Kustomize overlays in the directories, with their default values
+    #[arg(long, requires = "paths", conflicts_with = "root")]
+    render: bool,
     #[command(flatten)]
     settings: SettingsArgs,
 }
 
 impl Check {
-    pub fn run(self) -> Result<Status> {
-        let settings = self.settings.resolve()?;
-        let inputs = Inputs::read(&self.paths)?;
-        let outcome = input::run_strictly(&inputs, &settings, Goal::Findings)?;
-        self.format.print(&Report::new(&outcome.findings, &outcome.summary))?;
+    pub fn run(mut self) -> Result<Status> {
+        let mut settings = self.settings.resolve()?;
+        settings.allow_empty |= self.root.is_some();
+        if self.paths.is_empty() {
+            self.paths.push(STDIN.into());
+        }
+        let mut survey =
+            Survey::of(Scope { paths: &self.paths, root: self.root.as_deref(), render: self.render })?;
+        if let Some(name) = &self.stdin_filename {
+            survey.name_stdin(name);
+        }
+        if self.render {
+            rendered::add_to(&mut survey, &settings);
+        } else if !survey.to_render.is_empty() && self.root.is_none() {
+            output::tell("syncproof: the charts and overlays here are checked only with --render\n");
+        }
+        let mut outcome = input::run(&survey.inputs, &settings, Goal::Findings)?;
+        rendered::relocate(&mut outcome);
+        outcome.problems.append(&mut survey.problems);
+        outcome.problems.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+        if outcome.problems.is_empty() || self.is_of_one_input() {
+            input::ensure_whole(&survey.inputs, &outcome, &settings)?;
+        }
+        let report =
+            Report { problems: &outcome.problems, ..Report::new(&outcome.findings, &outcome.summary) };
+        self.format.print(&report)?;
+
+        // Also on stderr, as the report may be going to a file.
+        input::ensure_whole(&survey.inputs, &outcome, &settings)?;
         let failure = outcome.failure(&settings, FailOn::From(Severity::Warning));
         Ok(if failure.is_some() { Status::Findings } else { Status::Clean })
+    }
+
+    /// With nothing else to go on to, broken input is trouble like any other.
+    fn is_of_one_input(&self) -> bool {
+        self.root.is_none() && matches!(self.paths.as_slice(), [only] if !only.is_dir())
     }
 }

@@ -4,12 +4,32 @@ use anyhow::{Result, bail, ensure};
 
 use crate::files::Inputs;
 use crate::pipeline::{self, Goal, Outcome};
+use crate::schema::{CrdSet, Origin};
 use crate::settings::Settings;
 
 /// Runs the pipeline, and fails unless all of the input could be read.
 pub fn run_strictly<'a>(inputs: &'a Inputs, settings: &Settings, goal: Goal) -> Result<Outcome<'a>> {
-    let mut outcome = pipeline::run(&inputs.sources, &super::known_schemas::load(settings)?, settings, goal);
+    let outcome = run(inputs, settings, goal)?;
+    ensure_whole(inputs, &outcome, settings)?;
+    Ok(outcome)
+}
+
+/// Runs the pipeline, and leaves what could not be read in the outcome's problems.
+pub fn run<'a>(inputs: &'a Inputs, settings: &Settings, goal: Goal) -> Result<Outcome<'a>> {
+    let mut schemas = super::known_schemas::load(settings)?;
+    if !inputs.crd_sources.is_empty() {
+        let mut crds = CrdSet::default();
+        // A broken file elsewhere in the tree is not this run's to report.
+        let found = inputs.crd_sources.chunks(1).filter_map(|source| pipeline::read_crds(source).ok());
+        found.for_each(|found| crds.extend(found));
+        schemas = schemas.with(Origin::Input, "input", crds.into_table(None));
+    }
+    let mut outcome = pipeline::run(&inputs.sources, &schemas, settings, goal);
     outcome.summary.skipped_files = inputs.skipped.len();
+    Ok(outcome)
+}
+
+pub fn ensure_whole(inputs: &Inputs, outcome: &Outcome, settings: &Settings) -> Result<()> {
     if !outcome.problems.is_empty() {
         let lines: Vec<_> = outcome.problems.iter().map(ToString::to_string).collect();
         bail!(lines.join("\n"));
@@ -22,5 +42,5 @@ pub fn run_strictly<'a>(inputs: &'a Inputs, settings: &Settings, goal: Goal) -> 
         outcome.summary.objects > 0 || settings.allow_empty,
         "{name}the input is empty: it holds no Kubernetes object, as when a renderer dies in a pipe; pass --allow-empty if that is meant"
     );
-    Ok(outcome)
+    Ok(())
 }

@@ -9,6 +9,7 @@ mod install;
 mod known_schemas;
 mod output;
 mod plugin;
+mod rendered;
 mod schemas;
 mod settings_args;
 

@@ -6,13 +6,14 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use walkdir::WalkDir;
 
-use crate::manifest::{Document, Source, split};
+use super::kustomization::Kustomizations;
+use super::recognise::{has_manifest_extension, holds_no_object};
+use super::walk::{Ignored, kustomizations_above, walk};
+use crate::manifest::Source;
 
 pub const STDIN: &str = "-";
-const STDIN_NAME: &str = "<stdin>";
-const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+pub(super) const STDIN_NAME: &str = "<stdin>";
 
 /// Argo CD passes at most 100 MiB of manifests between its parts.
 const MAX_SOURCE_BYTES: u64 = 128 << 20;
@@ -22,8 +23,10 @@ pub struct Inputs {
     pub sources: Vec<Source>,
     /// Where each source was read from.
     pub paths: Vec<PathBuf>,
-    /// The files in directories that hold no Kubernetes object, such as Helm values.
+    /// The files in directories that are no manifests, such as Helm values and Kustomize patches.
     pub skipped: Vec<PathBuf>,
+    /// The files of the surrounding tree that may hold CRDs, if only a part of it is read.
+    pub crd_sources: Vec<Source>,
 }
 
 impl Inputs {
@@ -34,12 +37,19 @@ impl Inputs {
         let mut seen = HashSet::new();
         for path in if paths.is_empty() { &stdin } else { paths } {
             let is_directory = path != Path::new(STDIN) && path.is_dir();
-            for file in if is_directory { manifests_in(path)? } else { vec![path.clone()] } {
-                if !seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())) {
+            let files = if is_directory { files_in(path)? } else { vec![path.clone()] };
+            let kustomizations = match is_directory {
+                true => Kustomizations::among(files.iter().chain(&kustomizations_above(path))),
+                false => Kustomizations::default(),
+            };
+            for file in files.into_iter().filter(|file| !is_directory || has_manifest_extension(file)) {
+                let real = real_path(&file);
+                let is_helper = kustomizations.is_helper(&real);
+                if !seen.insert(real) {
                     continue;
                 }
                 let source = read_source(&file)?;
-                if is_directory && holds_no_object(&source) {
+                if is_helper || is_directory && holds_no_object(&source) {
                     inputs.skipped.push(file);
                 } else {
                     inputs.sources.push(source);
@@ -72,36 +82,17 @@ pub fn read_source(path: &Path) -> Result<Source> {
     Ok(Source::decode(name, bytes)?)
 }
 
-fn manifests_in(directory: &Path) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in WalkDir::new(directory)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(|entry| entry.file_name() != ".git")
-    {
-        let path = entry.with_context(|| format!("cannot read {}", directory.display()))?.into_path();
-        let extension = path.extension().unwrap_or_default();
-        if EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)) && path.is_file() {
-            files.push(path);
-        }
+/// The files that Argo CD could take for manifests: ignore files mean nothing to it.
+fn files_in(directory: &Path) -> Result<Vec<PathBuf>> {
+    let (files, errors) = walk(directory, Ignored::Include);
+    match errors.into_iter().next() {
+        Some(error) => Err(error).with_context(|| format!("cannot read {}", directory.display())),
+        None => Ok(files),
     }
-    Ok(files)
 }
 
-/// A file that does not parse may be a manifest, so it counts as one and fails the run.
-fn holds_no_object(source: &Source) -> bool {
-    let is_other = |document: Document| {
-        let (api_version, kind) = (&document.value["apiVersion"], &document.value["kind"]);
-        let is_for_kustomize = kind == "Kustomization" && api_version.is_null()
-            || api_version.as_str().is_some_and(|version| version.starts_with("kustomize.config.k8s.io/"));
-        let marks =
-            [api_version, kind, &document.value["metadata"]].iter().filter(|mark| !mark.is_null()).count();
-        is_for_kustomize || marks < 2
-    };
-    // The pipeline parses each manifest anyway; these lines spare most of them a second parse.
-    let has_line = |start: &str| source.text.lines().any(|line| line.starts_with(start));
-    if has_line("metadata:") && has_line("kind:") && !source.text.contains("kustomize.config.k8s.io/") {
-        return false;
-    }
-    split(source).is_ok_and(|pieces| pieces.iter().all(|piece| Document::parse(piece).is_ok_and(is_other)))
+/// The one name that a file has however it is reached.
+pub(super) fn real_path(path: &Path) -> PathBuf {
+    let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }

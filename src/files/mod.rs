@@ -2,8 +2,14 @@
 
 mod atomic;
 mod discover;
+mod kustomization;
+mod recognise;
 mod schemas;
+mod survey;
+mod walk;
 
 pub use atomic::Replacement;
 pub use discover::{Inputs, STDIN, read_source};
+pub use recognise::CHART_FILE;
 pub use schemas::{load_crds, load_schemas};
+pub use survey::{Scope, Survey, problem_with};

@@ -77,7 +77,7 @@ pub fn count(number: usize, noun: &str) -> String {
 fn blind_spots(summary: &Summary) -> String {
     let mut text = String::new();
     if summary.skipped_files > 0 {
-        text += &format!("; skipped {} without Kubernetes objects", count(summary.skipped_files, "file"));
+        text += &format!("; skipped {} other than manifests", count(summary.skipped_files, "file"));
     }
     if summary.without_schema > 0 {
         let mut kinds: Vec<_> =

@@ -18,7 +18,10 @@ pub fn render(report: &Report) -> String {
         blocks.extend(heading(findings[0]));
         blocks.extend(alike(findings).iter().map(|alike| draw(diagnostic(alike))));
     }
-    blocks.extend(report.problems.iter().map(|problem| draw(unreadable(problem))));
+    if !report.problems.is_empty() {
+        blocks.push(format!("{BOLD}==> Not checked{BOLD:#}"));
+        blocks.extend(report.problems.iter().map(|problem| draw(unreadable(problem))));
+    }
     blocks.push(format!("{BOLD}{}{BOLD:#}\n", wording::tally(report)));
     blocks.join("\n\n")
 }
@@ -31,7 +34,8 @@ fn draw(group: Group) -> String {
 }
 
 fn heading(finding: &Finding) -> Option<String> {
-    let object = wording::object(finding)?;
+    let object =
+        wording::object(finding).or_else(|| Some(finding.file.clone()).filter(|file| !file.is_empty()))?;
     let template = finding.template.as_ref().map(|template| format!(" (from {})", printable(template)));
     Some(format!("{BOLD}==> {}{BOLD:#}{}", printable(&object), template.unwrap_or_default()))
 }

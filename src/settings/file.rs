@@ -10,43 +10,59 @@ use crate::manifest::{Document, FieldPath, InputError, Source, split};
 use crate::suggest::did_you_mean;
 
 pub const CONFIG_FILE: &str = ".syncproof.yaml";
-const FORMAT_VERSION: u64 = 1;
+pub(super) const FORMAT_VERSION: u64 = 1;
+
+/// A kubeconfig can name a program to run, so a file that came with a checkout may not choose one.
+pub(super) const NEVER_IN_FILES: [&str; 1] = ["kubeconfig"];
 
 /// Reads a configuration file. Its relative paths start from `directory`.
 pub fn read_config(source: &Source, directory: &Path) -> Result<Layer, InputError> {
     let mut layer = Layer::default();
     for piece in split(source)? {
-        let document = Document::parse(&piece)?;
-        if !document.value.is_object() && !document.value.is_null() {
-            return Err(document.error_at(&FieldPath::default(), "expected a map of settings"));
-        }
-        for (key, value) in document.value.as_object().into_iter().flatten() {
-            let path = FieldPath::of(&[key]);
-            let fail = |cause: String| document.error_at(&path, cause);
-            if key == "version" {
-                if value != FORMAT_VERSION {
-                    return Err(fail(format!(
-                        "this release reads only version {FORMAT_VERSION}; upgrade syncproof"
-                    )));
-                }
-                continue;
-            }
-            let names = DEFINITIONS.iter().map(|definition| definition.name);
-            let definition = Definition::named(key)
-                .ok_or_else(|| fail(format!("unknown setting `{key}`{}", did_you_mean(key, names))))?;
-            let mut values = texts(&document, &path, value, definition.arity)
-                .ok_or_else(|| fail(format!("`{key}` takes {}", definition.value)))?;
-            if definition.is_path() {
-                values = values.iter().map(|value| directory.join(value).display().to_string()).collect();
-            }
-            layer.set(
-                definition,
-                format!("`{key}` at {}:{}", source.name, document.locate(&path).line),
-                values,
-            );
-        }
+        read_settings(&Document::parse(&piece)?, &FieldPath::default(), directory, &mut layer)?;
     }
     Ok(layer)
+}
+
+/// Adds the map of settings that stands at `place` in a document.
+pub fn read_settings(
+    document: &Document,
+    place: &FieldPath,
+    directory: &Path,
+    layer: &mut Layer,
+) -> Result<(), InputError> {
+    let settings = match place.pointer().resolve(&document.value) {
+        Ok(Value::Object(settings)) => settings,
+        Ok(Value::Null) | Err(_) => return Ok(()),
+        Ok(_) => return Err(document.error_at(place, "expected a map of settings")),
+    };
+    for (key, value) in settings {
+        let path = place.clone().key(key);
+        let fail = |cause: String| document.error_at(&path, cause);
+        if key == "version" {
+            if value != FORMAT_VERSION {
+                return Err(fail(format!(
+                    "this release reads only version {FORMAT_VERSION}; upgrade syncproof"
+                )));
+            }
+            continue;
+        }
+        let names = DEFINITIONS.iter().map(|definition| definition.name);
+        let definition = Definition::named(key)
+            .ok_or_else(|| fail(format!("unknown setting `{key}`{}", did_you_mean(key, names))))?;
+        if NEVER_IN_FILES.contains(&definition.name) {
+            let variable = definition.variable();
+            return Err(fail(format!("`{key}` cannot be set in a file; use --{key} or {variable}")));
+        }
+        let mut values = texts(document, &path, value, definition.arity)
+            .ok_or_else(|| fail(format!("`{key}` takes {}", definition.value)))?;
+        if definition.is_path() {
+            values = values.iter().map(|value| directory.join(value).display().to_string()).collect();
+        }
+        let label = format!("`{key}` at {}:{}", document.file(), document.locate(&path).line);
+        layer.set(definition, label, values);
+    }
+    Ok(())
 }
 
 fn texts(document: &Document, path: &FieldPath, value: &Value, arity: Arity) -> Option<Vec<String>> {

@@ -2,12 +2,14 @@
 
 mod definitions;
 mod file;
+#[cfg(test)]
+mod json_schema;
 mod layer;
 
 use std::path::PathBuf;
 
 pub use definitions::{Arity, DEFINITIONS, Definition};
-pub use file::{CONFIG_FILE, read_config};
+pub use file::{CONFIG_FILE, read_config, read_settings};
 pub use layer::Layer;
 
 use crate::argocd::{Apply, Destination, Diff, Mode};

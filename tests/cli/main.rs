@@ -2,8 +2,10 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod check;
 mod common;
 mod filter;
+mod formats;
 mod install;
 mod schemas;
 mod settings;

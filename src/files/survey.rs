@@ -1,0 +1,162 @@
+//! Sorts the files of a repository into manifests, things to render and the rest, past any broken one.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+
+use super::discover::{Inputs, STDIN, STDIN_NAME, read_source, real_path};
+use super::kustomization::{FILE_NAMES, Kustomizations};
+use super::recognise::{CHART_FILE, has_manifest_extension, is_in_chart, is_no_manifest};
+use super::walk::{Ignored, kustomizations_above, walk};
+use crate::manifest::{InputError, Source};
+
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub paths: &'a [PathBuf],
+    /// The tree that the paths are part of. With it, a named file is judged as if a walk had met it.
+    pub root: Option<&'a Path>,
+    /// Whether charts and overlays will be rendered, so that their own files need no check.
+    pub render: bool,
+}
+
+#[derive(Default)]
+pub struct Survey {
+    pub inputs: Inputs,
+    pub problems: Vec<InputError>,
+    /// The `Chart.yaml` or the kustomization of each directory that can be rendered.
+    pub to_render: Vec<PathBuf>,
+}
+
+struct File {
+    path: PathBuf,
+    real: PathBuf,
+    /// Taken for a manifest whatever it holds.
+    is_named: bool,
+    /// Unset for the rest of the root, which only gives CRDs.
+    is_checked: bool,
+}
+
+impl Survey {
+    /// Fails only for a path that is not there.
+    pub fn of(scope: Scope) -> Result<Self> {
+        let mut survey = Self::default();
+        let files = survey.list(scope)?;
+        let above = scope.paths.iter().map(PathBuf::as_path).filter(|path| path.is_dir());
+        let above: Vec<_> = above.flat_map(kustomizations_above).collect();
+        let kustomizations = Kustomizations::among(files.iter().map(|file| &file.path));
+        let outer = Kustomizations::among(&above);
+        survey.to_render = to_render(&files, &kustomizations);
+        let read = |file: &File| {
+            let real = &file.real;
+            let is_helper =
+                kustomizations.is_helper(real) || outer.is_helper(real) || is_in_chart(real, "templates");
+            if file.is_named {
+                return Some(read_source(&file.path));
+            } else if is_helper || !has_manifest_extension(&file.path) {
+                return None;
+            }
+            let source = read_source(&file.path);
+            let is_of_use = |source: &Source| file.is_checked || may_hold_crd(source);
+            source
+                .map(|source| (is_of_use(&source) && !is_no_manifest(&source)).then_some(source))
+                .transpose()
+        };
+        let sources: Vec<_> = files.par_iter().map(read).collect();
+        for (file, source) in files.into_iter().zip(sources) {
+            let is_rendered = scope.render
+                && !file.is_named
+                && (kustomizations.is_resource(&file.real) || is_in_chart(&file.real, "crds"));
+            if let (Some(Ok(source)), true) = (&source, scope.root.is_some()) {
+                survey.inputs.crd_sources.extend(may_hold_crd(source).then(|| source.clone()));
+            }
+            match source {
+                _ if !file.is_checked => {}
+                Some(Ok(_)) if is_rendered => {}
+                Some(Ok(source)) => {
+                    survey.inputs.sources.push(source);
+                    survey.inputs.paths.push(file.path);
+                }
+                Some(Err(trouble)) => survey.problems.push(problem_with(&file.path, trouble)),
+                None => survey.inputs.skipped.push(file.path),
+            }
+        }
+        Ok(survey)
+    }
+
+    /// The inputs, unless any of them could not be read.
+    pub fn whole(mut self) -> Result<Inputs> {
+        self.problems.pop().map_or(Ok(self.inputs), |problem| Err(problem.into()))
+    }
+
+    pub fn name_stdin(&mut self, name: &str) {
+        let sources = self.inputs.sources.iter_mut().map(|source| &mut source.name);
+        let files = sources.chain(self.problems.iter_mut().map(|problem| &mut problem.file));
+        files
+            .filter(|file| [STDIN, STDIN_NAME].contains(&file.as_str()))
+            .for_each(|file| name.clone_into(file));
+    }
+
+    fn list(&mut self, scope: Scope) -> Result<Vec<File>> {
+        let mut files = Vec::new();
+        let mut add = |path: PathBuf, is_named, is_checked| {
+            let real = real_path(&path);
+            let path = path.strip_prefix(".").map_or_else(|_| path.clone(), Path::to_owned);
+            files.push(File { path, real, is_named, is_checked });
+        };
+        for path in scope.paths {
+            if path == Path::new(STDIN) {
+                add(path.clone(), true, true);
+            } else if path.metadata().with_context(|| format!("cannot read {}", path.display()))?.is_dir() {
+                let (found, errors) = walk(path, Ignored::Skip);
+                found.into_iter().for_each(|file| add(file, false, true));
+                self.problems.extend(errors.into_iter().map(|error| problem_with(path, error.into())));
+            } else if scope.root.is_none() {
+                add(path.clone(), true, true);
+            }
+        }
+        if let Some(root) = scope.root {
+            root.read_dir().with_context(|| format!("cannot read {}", root.display()))?;
+            let named: HashSet<_> = scope.paths.iter().map(|path| real_path(path)).collect();
+            for file in walk(root, Ignored::Skip).0 {
+                let is_checked = named.contains(&real_path(&file));
+                add(file, false, is_checked);
+            }
+            let root = real_path(root);
+            let outside =
+                scope.paths.iter().filter(|path| !path.is_dir() && !real_path(path).starts_with(&root));
+            outside.for_each(|path| add(path.clone(), false, true));
+        }
+        let mut seen = HashSet::new();
+        files.retain(|file| seen.insert(file.real.clone()));
+        Ok(files)
+    }
+}
+
+/// Subcharts and bases are rendered as part of what uses them.
+fn to_render(files: &[File], kustomizations: &Kustomizations) -> Vec<PathBuf> {
+    let is_top = |file: &&File| {
+        let Some(directory) = file.real.parent() else { return false };
+        let is_chart = file.path.ends_with(CHART_FILE) && !is_in_chart(&file.real, "charts");
+        let is_kustomization = FILE_NAMES.iter().any(|name| file.path.ends_with(name));
+        is_chart || is_kustomization && kustomizations.is_overlay(directory)
+    };
+    let mut seen = HashSet::new();
+    let tops = files.iter().filter(|file| file.is_checked && !file.is_named).filter(is_top);
+    tops.filter(|file| seen.insert(file.real.parent())).map(|file| file.path.clone()).collect()
+}
+
+fn may_hold_crd(source: &Source) -> bool {
+    source.text.contains("CustomResourceDefinition")
+}
+
+/// Trouble with a whole file stands at its start.
+pub fn problem_with(path: &Path, trouble: anyhow::Error) -> InputError {
+    trouble.downcast().unwrap_or_else(|trouble| InputError {
+        file: path.display().to_string(),
+        line: 1,
+        column: 1,
+        cause: format!("{trouble:#}"),
+    })
+}
