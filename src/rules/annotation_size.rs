@@ -18,6 +18,9 @@ const WORKS_TODAY: Impact = Impact::NONE.on_write(Write::ClientApply, Severity::
 
 const KUBECTL: &str = "with plain kubectl, use `kubectl apply --server-side`";
 
+/// YAML looks 1,024 characters ahead for a key's colon, and the quotes count.
+const MAX_YAML_KEY: usize = 1022;
+
 pub enum Verdict {
     Fits,
     Report(Fault),
@@ -107,6 +110,9 @@ fn obstacle(subject: &Subject, unfixed: Option<&Fault>, cost: usize) -> Option<S
         "Argo CD refuses it beside Force=true; drop Force=true, under which a refused update deletes the object".to_owned()
     } else if let Some(fault) = unfixed {
         format!("the object would then fail for {} at {}", fault.rule, fault.path)
+    } else if !survives_yaml(subject.object.value) {
+        "the server reads such an apply as YAML, which cannot carry this object's control characters or long keys"
+            .to_owned()
     } else if !metadata.is_object() || size.own_annotations + cost > ANNOTATION_LIMIT {
         "the object's annotations have no room for it".to_owned()
     } else if (ANNOTATION_LIMIT + 1 - cost..=ANNOTATION_LIMIT).contains(&size.client_annotations) {
@@ -117,4 +123,17 @@ fn obstacle(subject: &Subject, unfixed: Option<&Fault>, cost: usize) -> Option<S
     } else {
         return None;
     })
+}
+
+/// Go writes U+007F to U+009F raw into JSON. A YAML parser refuses them, or reads U+0085 as a space.
+fn survives_yaml(value: &Value) -> bool {
+    let is_safe = |text: &str| !text.contains(|c| matches!(c, '\u{7f}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}'));
+    match value {
+        Value::String(text) => is_safe(text),
+        Value::Array(items) => items.iter().all(survives_yaml),
+        Value::Object(map) => {
+            map.iter().all(|(key, value)| key.len() <= MAX_YAML_KEY && is_safe(key) && survives_yaml(value))
+        }
+        _ => true,
+    }
 }

@@ -87,7 +87,10 @@ fn the_option_joins_the_others_or_says_why_not() {
     }
     let mut misspelt = config_map(LIMIT, None);
     misspelt["imutable"] = true.into();
+    let mut with_next_line = config_map(LIMIT, None);
+    with_next_line["data"]["odd"] = "a\u{85}b".into();
     let hopeless = [
+        (with_next_line, "control characters"),
         (config_map(LIMIT, Some("Force=true")), "Force=true"),
         (config_map(LIMIT, Some("ServerSideApply=false")), "ServerSideApply=false"),
         (misspelt, "unknown-field at .imutable"),
