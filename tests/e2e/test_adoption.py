@@ -52,9 +52,14 @@ def test_adoption_and_removal_disturb_nothing(argocd, repo, syncproof, running, 
     trouble, compared = [], []
     for batch in cases.batches(api, changed):
         with cases.deployment(argocd, repo, batch, "adopt", mode) as deployed:
-            argocd.run_sync(deployed.commit(unfiltered))
+            apps, marked = deployed.commit(unfiltered), set()
+            argocd.run_sync(apps)
+            # What any sync wipes, as one with `annotations: null` does, is not the filter's doing.
+            mark_new_objects(api, deployed, marked)
+            argocd.run_sync(apps)
             for step, texts in (("adoption", filtered), ("removal", unfiltered)):
-                before = [(item, mark(api, live)) for item, live in live_objects(api, deployed)]
+                mark_new_objects(api, deployed, marked)
+                before = list(live_objects(api, deployed))
                 verdicts = argocd.run_sync(deployed.commit(texts))
                 # Unfiltered, some cases cannot be applied: that is their fault.
                 if step == "adoption":
@@ -79,12 +84,15 @@ def live_objects(api, deployed):
                 yield item, live
 
 
-def mark(api, item):
+def mark_new_objects(api, deployed, marked):
     """Adds labels and annotations as a controller, or `kubectl rollout restart`, would."""
     metadata = {"metadata": {"labels": MARK, "annotations": MARK}}
-    restartable = item["kind"] in {"DaemonSet", "Deployment", "StatefulSet"}
-    template = {"spec": {"template": metadata}} if restartable else {}
-    return api.patch(item, metadata | template, manager="someone-else")
+    for _, live in live_objects(api, deployed):
+        if live["metadata"]["uid"] not in marked:
+            marked.add(live["metadata"]["uid"])
+            restartable = live["kind"] in {"DaemonSet", "Deployment", "StatefulSet"}
+            template = {"spec": {"template": metadata}} if restartable else {}
+            api.patch(live, metadata | template, manager="someone-else")
 
 
 def generation(item):
