@@ -20,6 +20,8 @@ REFRESH = "argocd.argoproj.io/refresh"
 
 # Argo CD sometimes applies a resource before the API server serves the CRD of the same sync.
 NEW_KIND_RACE = re.compile("no matches for kind|could not find the requested resource")
+# A controller that has just started may look at an app before it has read the projects.
+PROJECT_RACE = "referencing project default which does not exist"
 SYNC_ATTEMPTS = 4
 
 
@@ -74,6 +76,9 @@ class ArgoCD:
                 self.cluster.api.patch(app.manifest(), {"operation": {"sync": sync}})
             verdicts = self.wait_until(apps, "synced", self._sync_has_ended)
             pending = [app for app in apps if NEW_KIND_RACE.search(verdicts[app.name].sync_error)]
+            if early := [app for app in apps if PROJECT_RACE in verdicts[app.name].sync_error]:
+                self.refresh(early)
+                pending = [*pending, *early]
             if not pending:
                 break
         return verdicts
