@@ -9,7 +9,6 @@ use super::format_arg::FormatArg;
 use super::settings_args::SettingsArgs;
 use super::{Status, input, output, rendered};
 use crate::files::{STDIN, Scope, Survey};
-use crate::finding::Severity;
 use crate::pipeline::Goal;
 use crate::report::Report;
 use crate::settings::FailOn;
@@ -57,15 +56,15 @@ impl Check {
         outcome.problems.append(&mut survey.problems);
         outcome.problems.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
         if outcome.problems.is_empty() || self.is_of_one_input() {
-            input::ensure_whole(&survey.inputs, &outcome, &settings)?;
+            outcome.ensure_whole(&settings)?;
         }
         let report =
             Report { problems: &outcome.problems, ..Report::new(&outcome.findings, &outcome.summary) };
         self.format.print(&report)?;
 
         // Also on stderr, as the report may be going to a file.
-        input::ensure_whole(&survey.inputs, &outcome, &settings)?;
-        let failure = outcome.failure(&settings, FailOn::From(Severity::Warning));
+        outcome.ensure_whole(&settings)?;
+        let failure = outcome.failure(&settings, FailOn::FOR_CHECK);
         Ok(if failure.is_some() { Status::Findings } else { Status::Clean })
     }
 

@@ -1,6 +1,6 @@
 //! What the commands that read manifests have in common.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::Result;
 
 use crate::files::Inputs;
 use crate::pipeline::{self, Goal, Outcome};
@@ -10,7 +10,7 @@ use crate::settings::Settings;
 /// Runs the pipeline, and fails unless all of the input could be read.
 pub fn run_strictly<'a>(inputs: &'a Inputs, settings: &Settings, goal: Goal) -> Result<Outcome<'a>> {
     let outcome = run(inputs, settings, goal)?;
-    ensure_whole(inputs, &outcome, settings)?;
+    outcome.ensure_whole(settings)?;
     Ok(outcome)
 }
 
@@ -27,20 +27,4 @@ pub fn run<'a>(inputs: &'a Inputs, settings: &Settings, goal: Goal) -> Result<Ou
     let mut outcome = pipeline::run(&inputs.sources, &schemas, settings, goal);
     outcome.summary.skipped_files = inputs.skipped.len();
     Ok(outcome)
-}
-
-pub fn ensure_whole(inputs: &Inputs, outcome: &Outcome, settings: &Settings) -> Result<()> {
-    if !outcome.problems.is_empty() {
-        let lines: Vec<_> = outcome.problems.iter().map(ToString::to_string).collect();
-        bail!(lines.join("\n"));
-    }
-    let name = match inputs.sources.as_slice() {
-        [only] => format!("{}:1:1: ", only.name),
-        _ => String::new(),
-    };
-    ensure!(
-        outcome.summary.objects > 0 || settings.allow_empty,
-        "{name}the input is empty: it holds no Kubernetes object, as when a renderer dies in a pipe; pass --allow-empty if that is meant"
-    );
-    Ok(())
 }

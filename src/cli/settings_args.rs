@@ -23,11 +23,15 @@ pub struct SettingsArgs {
 
 impl SettingsArgs {
     pub fn resolve(&self) -> Result<Settings> {
+        Settings::resolve(&self.layers()?).map_err(Error::msg)
+    }
+
+    pub fn layers(&self) -> Result<Vec<Layer>> {
         let mut layers = vec![self.flags.0.clone(), Layer::from_variables(|name| std::env::var(name).ok())];
         if let Some(path) = self.config.clone().or_else(|| nearest_config().filter(|_| !self.no_config)) {
             layers.push(read_config(&read_source(&path)?, path.parent().unwrap_or(Path::new("")))?);
         }
-        Settings::resolve(&layers).map_err(Error::msg)
+        Ok(layers)
     }
 }
 

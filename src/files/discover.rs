@@ -13,7 +13,7 @@ use super::walk::{Ignored, kustomizations_above, walk};
 use crate::manifest::Source;
 
 pub const STDIN: &str = "-";
-pub(super) const STDIN_NAME: &str = "<stdin>";
+pub const STDIN_NAME: &str = "<stdin>";
 
 /// Argo CD passes at most 100 MiB of manifests between its parts.
 const MAX_SOURCE_BYTES: u64 = 128 << 20;

@@ -9,7 +9,7 @@ mod survey;
 mod walk;
 
 pub use atomic::Replacement;
-pub use discover::{Inputs, STDIN, read_source};
+pub use discover::{Inputs, STDIN, STDIN_NAME, read_source};
 pub use recognise::CHART_FILE;
 pub use schemas::{load_crds, load_schemas};
 pub use survey::{Scope, Survey, problem_with};

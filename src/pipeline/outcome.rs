@@ -31,6 +31,11 @@ pub struct Output<'a> {
     pub text: Cow<'a, str>,
 }
 
+/// Why the input as a whole is of no use, with a line for each cause.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct NotWhole(String);
+
 /// The fixes to one object.
 #[derive(Debug, Serialize)]
 pub struct ObjectPatch {
@@ -59,6 +64,25 @@ impl Outcome<'_> {
             .map(|output| Source::from_text(&output.source.name, output.text.as_ref()))
             .collect();
         join(&sources).map(Cow::Owned)
+    }
+
+    /// Fails unless all of the input could be read, and it has an object or is allowed to have none.
+    pub fn ensure_whole(&self, settings: &Settings) -> Result<(), NotWhole> {
+        if !self.problems.is_empty() {
+            return Err(NotWhole(
+                self.problems.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"),
+            ));
+        }
+        if self.summary.objects > 0 || settings.allow_empty {
+            return Ok(());
+        }
+        let name = match self.outputs.as_slice() {
+            [only] => format!("{}:1:1: ", only.source.name),
+            _ => String::new(),
+        };
+        Err(NotWhole(format!(
+            "{name}the input is empty: it holds no Kubernetes object, as when a renderer dies in a pipe; pass --allow-empty if that is meant"
+        )))
     }
 
     /// The first finding that makes the run fail. `default` stands in for an unset `fail-on`.

@@ -31,6 +31,10 @@ pub enum FailOn {
     Never,
 }
 
+impl FailOn {
+    pub const FOR_CHECK: Self = Self::From(Severity::Warning);
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
     pub crds: Vec<PathBuf>,
