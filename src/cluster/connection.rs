@@ -75,6 +75,10 @@ impl Cluster {
         Ok(Self { version, ..cluster })
     }
 
+    pub(super) fn client(&self) -> Client {
+        self.client.clone()
+    }
+
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Failure> {
         self.parse(&self.send(&Call::get(path)).await?)
     }
@@ -175,7 +179,7 @@ pub fn encoded(text: &str) -> String {
 }
 
 /// kube quotes a failed credential plugin's standard output, which may hold a token.
-fn without_output(error: &kube::Error) -> String {
+pub(super) fn without_output(error: &kube::Error) -> String {
     let chain = std::iter::successors(Some(error as &dyn std::error::Error), |&error| error.source());
     match chain.filter_map(|cause| cause.downcast_ref()).next() {
         Some(kube::client::AuthError::AuthExecRun { out, .. }) => format!(

@@ -5,11 +5,14 @@ mod connection;
 mod failure;
 mod progress;
 mod schemas;
+mod watch;
 
 use anyhow::{Context, Result};
 
+pub use config::load as load_config;
 pub use connection::Cluster;
 pub use schemas::InstalledSchemas;
+pub use watch::{CrdEvent, watch_crds};
 
 /// Runs some requests to their end, for a command that is otherwise synchronous.
 pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {

@@ -19,16 +19,41 @@ pub fn read_bundle(text: &str) -> Result<Table, String> {
     Table::parse(text, |part| Cow::Owned(part.into_owned()))
 }
 
-/// JSON with one sorted entry a line: the same CRDs give the same bytes, and a change a small diff.
+/// What some CRDs add to a bundle. As text, it takes a fraction of the memory of their schemas.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct BundleEntries {
+    kinds: BTreeMap<String, String>,
+    types: BTreeMap<String, String>,
+}
+
+impl BundleEntries {
+    pub fn of(crds: CrdSet) -> JsonResult<Self> {
+        let mut entries = Self::default();
+        for (key, mut kind) in crds.into_kinds() {
+            share(&mut kind.schema, &mut entries.types)?;
+            entries.kinds.insert(key, serde_json::to_string(&kind)?);
+        }
+        Ok(entries)
+    }
+}
+
 pub fn write_bundle(crds: CrdSet, kube_version: Option<Minor>) -> JsonResult<String> {
+    Ok(join_bundle([&BundleEntries::of(crds)?], kube_version))
+}
+
+/// JSON with one sorted entry a line: the same CRDs give the same bytes, and a change a small diff.
+pub fn join_bundle<'a>(
+    parts: impl IntoIterator<Item = &'a BundleEntries>,
+    kube_version: Option<Minor>,
+) -> String {
     let (mut kinds, mut types) = (BTreeMap::new(), BTreeMap::new());
-    for (key, mut kind) in crds.into_kinds() {
-        share(&mut kind.schema, &mut types)?;
-        kinds.insert(key, serde_json::to_string(&kind)?);
+    for part in parts {
+        kinds.extend(&part.kinds);
+        types.extend(&part.types);
     }
     let cluster = kube_version.map(|version| format!(r#""kubeVersion":"{version}","#)).unwrap_or_default();
     let header = format!(r#""format":"{FORMAT}","version":{FORMAT_VERSION},{cluster}"#);
-    Ok(format!("{{{header}\n\"kinds\":{{\n{}\n}},\n\"types\":{{\n{}\n}}}}\n", lines(kinds), lines(types)))
+    format!("{{{header}\n\"kinds\":{{\n{}\n}},\n\"types\":{{\n{}\n}}}}\n", lines(kinds), lines(types))
 }
 
 fn share(node: &mut Node, types: &mut BTreeMap<String, String>) -> JsonResult<()> {
@@ -45,8 +70,8 @@ fn share(node: &mut Node, types: &mut BTreeMap<String, String>) -> JsonResult<()
     Ok(())
 }
 
-fn lines(entries: BTreeMap<String, String>) -> String {
+fn lines(entries: BTreeMap<&String, &String>) -> String {
     let lines: Vec<_> =
-        entries.into_iter().map(|(key, json)| format!("{}:{json}", Value::from(key))).collect();
+        entries.into_iter().map(|(key, json)| format!("{}:{json}", Value::from(key.as_str()))).collect();
     lines.join(",\n")
 }

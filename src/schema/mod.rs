@@ -1,6 +1,7 @@
 //! Types, list semantics and defaults, and where they come from.
 
 mod bundle;
+mod changes;
 mod crd;
 mod defaults;
 mod node;
@@ -10,11 +11,13 @@ mod shape;
 mod table;
 mod walk;
 
-pub use bundle::{read_bundle, write_bundle};
+pub use bundle::{BundleEntries, join_bundle, read_bundle, write_bundle};
+pub use changes::changed_defaults;
 pub use crd::CrdSet;
 pub use defaults::stored_default;
 pub use node::{ListType, Type};
 pub use quirks::assigned_fields;
 pub use registry::{KindSchema, Origin, Schemas};
 pub use shape::Shape;
+pub use table::Table;
 pub use walk::{Nulls, Visit, walk};
