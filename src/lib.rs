@@ -18,6 +18,7 @@ mod render;
 mod report;
 mod rules;
 mod schema;
+mod server;
 mod settings;
 mod shim;
 mod suggest;

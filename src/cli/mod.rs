@@ -11,6 +11,7 @@ mod output;
 mod plugin;
 mod rendered;
 mod schemas;
+mod serve;
 mod settings_args;
 
 use std::process::ExitCode;
@@ -32,6 +33,7 @@ enum Command {
     Schemas(schemas::SchemasCommand),
     Plugin(plugin::Plugin),
     Install(install::Install),
+    Serve(serve::Serve),
     Explain(explain::Explain),
 }
 
@@ -52,6 +54,7 @@ pub fn main() -> ExitCode {
         Command::Schemas(command) => command.run(),
         Command::Plugin(command) => command.run(),
         Command::Install(command) => command.run(),
+        Command::Serve(command) => command.run(),
         Command::Explain(command) => command.run(),
     };
     match result {

@@ -8,6 +8,8 @@ mod filter;
 mod formats;
 mod install;
 mod schemas;
+#[cfg(unix)]
+mod serve;
 mod settings;
 mod shim;
 mod shim_process;

@@ -1,0 +1,7 @@
+//! `syncproof serve`, on a free loopback port.
+
+mod answers;
+mod api_server;
+mod client;
+mod limits;
+mod watcher;
