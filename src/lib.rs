@@ -11,6 +11,7 @@ mod finding;
 #[cfg(test)]
 mod generated;
 mod manifest;
+mod migrate;
 mod operator;
 mod pipeline;
 mod plugin;

@@ -7,6 +7,7 @@ mod format_arg;
 mod input;
 mod install;
 mod known_schemas;
+mod migrate;
 mod output;
 mod plugin;
 mod rendered;
@@ -34,6 +35,7 @@ enum Command {
     Plugin(plugin::Plugin),
     Install(install::Install),
     Serve(serve::Serve),
+    Migrate(migrate::Migrate),
     Explain(explain::Explain),
 }
 
@@ -55,6 +57,7 @@ pub fn main() -> ExitCode {
         Command::Plugin(command) => command.run(),
         Command::Install(command) => command.run(),
         Command::Serve(command) => command.run(),
+        Command::Migrate(command) => command.run(),
         Command::Explain(command) => command.run(),
     };
     match result {

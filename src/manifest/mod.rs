@@ -1,5 +1,6 @@
 //! Reads manifests as Kubernetes does, and writes edits back into the original text.
 
+mod comments;
 mod document;
 mod edit;
 mod emit;
@@ -23,6 +24,7 @@ mod tree;
 mod yaml;
 mod yaml_dialect;
 
+pub use comments::Comment;
 pub use document::{Document, Excerpt, Location};
 pub use edit::Edit;
 pub use emit::{Quoting, flow as to_flow};

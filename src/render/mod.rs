@@ -19,6 +19,7 @@ use serde_json::Value;
 
 pub use build::Build;
 pub use checkout::Checkout;
+pub use helm::referenced_source;
 pub use toolchain::Toolchain;
 
 use crate::manifest::{Document, InputError, Source, split};

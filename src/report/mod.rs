@@ -62,7 +62,7 @@ fn grouped<T: Copy, K: Eq + Hash>(items: impl IntoIterator<Item = T>, key: impl 
     groups
 }
 
-fn object_name(object: &Identity) -> String {
+pub fn object_name(object: &Identity) -> String {
     match object.namespace.as_str() {
         "" => format!("{} {}", object.kind, object.name),
         namespace => format!("{} {namespace}/{}", object.kind, object.name),

@@ -14,6 +14,8 @@ use super::complaint::{names_a_secret, secrets_in};
 use super::{Job, process, read_yaml};
 use home::Home;
 
+pub use value_files::referenced_source;
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Options {

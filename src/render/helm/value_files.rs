@@ -25,13 +25,17 @@ impl Place {
     }
 }
 
+/// The `$name` of another source that a path starts with.
+pub fn referenced_source(path: &str) -> Option<&str> {
+    let is_variable = |first: &str| first.starts_with("$$") || first.contains("ARGOCD_APP_");
+    path.split('/').next().filter(|first| first.starts_with('$') && !is_variable(first))
+}
+
 pub fn locate(job: &Job, given: &str) -> Result<Place> {
-    let first = given.split('/').next().unwrap_or_default();
     // Substitution would leave `/values.yaml` of `$values/values.yaml`, which may well exist.
-    ensure!(
-        !first.starts_with('$') || first.starts_with("$$") || first.contains("ARGOCD_APP_"),
-        "`{first}` refers to another source, which Argo CD does not show to a plugin; use the shim for this app"
-    );
+    if let Some(name) = referenced_source(given) {
+        bail!("`{name}` refers to another source, which Argo CD does not show to a plugin; use the shim");
+    }
     let given = job.build.substitute(given);
     match scheme(&given).map(str::to_lowercase) {
         Some(scheme) if job.toolchain.values_file_schemes.contains(&scheme) => Ok(Place::Url(given)),

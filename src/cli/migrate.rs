@@ -1,0 +1,66 @@
+//! `syncproof migrate`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::Args;
+
+use super::{Status, output};
+use crate::files::{Inputs, Replacement, STDIN, load_schemas};
+use crate::manifest::{Source, join};
+use crate::migrate::{Migration, migrate};
+use crate::report::printable;
+use crate::settings::Settings;
+
+/// Rewrite Applications and ApplicationSets from native sources to the plugin
+#[derive(Args)]
+pub struct Migrate {
+    /// Files, directories or `-`; none means standard input
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Rewrite the files instead of printing them
+    #[arg(short, long)]
+    in_place: bool,
+    /// CRDs that the plugin will know too, to tell which ignoreDifferences entries can go (repeats)
+    #[arg(long, value_name = "PATH")]
+    crds: Vec<PathBuf>,
+    /// A bundle that the plugin will know too, to the same end
+    #[arg(long, value_name = "FILE")]
+    schemas: Option<PathBuf>,
+}
+
+impl Migrate {
+    pub fn run(self) -> Result<Status> {
+        let reads_stdin = self.paths.is_empty() || self.paths.iter().any(|path| path == Path::new(STDIN));
+        ensure!(!(self.in_place && reads_stdin), "--in-place needs files or directories, not standard input");
+        let mut settings = Settings::default();
+        (settings.crds, settings.bundle) = (self.crds, self.schemas);
+        let inputs = Inputs::read(&self.paths)?;
+        let Migration { texts, remarks, migrated, already_migrated, refused } =
+            migrate(&inputs.sources, &load_schemas(&settings)?)?;
+        ensure!(
+            migrated + already_migrated + refused > 0,
+            "the input holds no Application or ApplicationSet"
+        );
+
+        let results = inputs.sources.iter().zip(texts);
+        if self.in_place {
+            let changed = results.zip(&inputs.paths).filter(|((source, text), _)| source.text != *text);
+            let staged =
+                changed.map(|((source, text), path)| Replacement::stage(path, &source.encode(&text)));
+            staged.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Replacement::commit)?;
+        } else {
+            let sources: Vec<_> =
+                results.map(|(source, text)| Source::from_text(&source.name, text)).collect();
+            match (inputs.sources.as_slice(), sources.as_slice()) {
+                ([old], [new]) => output::print(&old.encode(&new.text))?,
+                _ => output::print(join(&sources)?.as_bytes())?,
+            }
+        }
+        remarks.iter().for_each(|remark| output::tell(&format!("{}\n", printable(remark))));
+        output::tell(&format!(
+            "syncproof: {migrated} migrated, {already_migrated} already on the plugin, {refused} not migrated\n"
+        ));
+        Ok(if refused == 0 { Status::Clean } else { Status::Findings })
+    }
+}
