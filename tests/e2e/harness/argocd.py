@@ -103,6 +103,16 @@ class ArgoCD:
             lambda verdict: REFRESH not in verdict.application["metadata"].get("annotations", {}),
         )
 
+    def render(self, apps: Sequence[App]) -> dict[str, list[Json]]:
+        """The objects that Argo CD makes of each app's one source, hooks included."""
+        self.forget_apps()
+        self._servers.empty_cache()
+        self.submit(apps)
+        verdicts = self.wait_until(apps, "compared", lambda v: "status" in v.application)
+        if errors := {name: v.errors for name, v in verdicts.items() if v.errors}:
+            raise RuntimeError(f"some apps do not render: {errors}")
+        return {app.name: self._servers.cached_manifests(app.name) for app in apps}
+
     def wait_until(
         self,
         apps: Sequence[App],

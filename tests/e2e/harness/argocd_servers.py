@@ -1,8 +1,10 @@
 """The processes that make up an Argo CD: redis, plugin sidecar, repo server and controller."""
 
+import gzip
 import json
 import secrets
 import shutil
+import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +12,7 @@ from pathlib import Path
 from harness import objects, programs
 from harness.apps import CONTROL_NAMESPACE
 from harness.cluster import Cluster
+from harness.objects import Json
 from harness.processes import LOOPBACK, Supervisor, is_listening
 
 CONTROLLER = "application-controller"
@@ -86,6 +89,19 @@ class ArgoCDServers:
             **self.options.controller_env,
         }
         self._spawn_argocd(CONTROLLER, CONTROLLER, flags, env)
+
+    def empty_cache(self) -> None:
+        self._redis("flushall")
+
+    def cached_manifests(self, app: str) -> list[Json]:
+        """The objects of the app's one render in the repo server's cache."""
+        (key,) = self._redis("keys", f"mfst|*|{app}|*").decode().splitlines()
+        entry = json.loads(gzip.decompress(self._redis("get", key).removesuffix(b"\n")))
+        return [json.loads(text) for text in entry["manifestResponse"].get("manifests", [])]
+
+    def _redis(self, *command: str) -> bytes:
+        client = ["redis-cli", "--raw", "-h", LOOPBACK, "-p", str(self._redis_port)]
+        return subprocess.check_output([*client, *command], env=programs.environment(self._home))
 
     def _are_listening(self) -> bool:
         plugins = [path for path in (self._home / "sockets").iterdir() if path.suffix == ".sock"]

@@ -1,0 +1,2 @@
+from: prod
+prod: true

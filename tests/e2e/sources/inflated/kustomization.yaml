@@ -1,0 +1,3 @@
+helmGlobals: {chartHome: charts}
+helmCharts:
+  - {name: inner, releaseName: inner}

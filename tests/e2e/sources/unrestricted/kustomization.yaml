@@ -1,0 +1,2 @@
+# Needs the build options of the registered version.
+resources: [../component/extra.yaml]

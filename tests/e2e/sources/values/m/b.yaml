@@ -1,0 +1,2 @@
+from: m/b
+m/b: true

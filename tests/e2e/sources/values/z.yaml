@@ -1,0 +1,2 @@
+from: z
+z: true

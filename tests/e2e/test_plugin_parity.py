@@ -1,0 +1,71 @@
+"""A migrated Application yields the objects of the native one, apart from the filter's fixes."""
+
+import json
+import os
+from pathlib import Path
+
+import yaml
+
+from harness import objects, plugin, programs
+from harness.apps import App
+
+OWN_SOURCES = Path(__file__).parent / "sources"
+SOURCES = Path(os.environ.get("SYNCPROOF_E2E_SOURCES", OWN_SOURCES))
+
+# `migrate` refuses the first two, and the last is no field of a native source.
+WITHOUT_A_CASE = {"helm.passCredentials", "directory.jsonnet", "helm.stringParameters"}
+
+
+def cases(directory):
+    return yaml.safe_load((directory / "sources.yaml").read_text())
+
+
+def test_every_field_has_a_case(syncproof):
+    announced = json.loads(syncproof.run("plugin", "parameters").stdout)
+    fields = {entry["name"] for entry in announced if "." in entry["name"]}
+    covered = {
+        f"{block}.{field}"
+        for source in cases(OWN_SOURCES).values()
+        for block in source.keys() - {"path"}
+        for field in source[block]
+    }
+    assert fields - covered == WITHOUT_A_CASE
+
+
+def test_parity(argocd, repo, syncproof):
+    repo.commit({entry.name: entry for entry in SOURCES.iterdir()})
+    apps = [App(name, repo.source(**source)) for name, source in cases(SOURCES).items()]
+    kustomize = str(programs.installed() / "kustomize")
+    unrestricted = "--load-restrictor LoadRestrictionsNone"
+    for_argocd = {
+        "kustomize.buildOptions": "--enable-helm",
+        "kustomize.path.v5": kustomize,
+        "kustomize.buildOptions.v5": unrestricted,
+    }
+    for_sidecar = {
+        "SYNCPROOF_KUSTOMIZE_BUILD_OPTIONS": "--enable-helm",
+        "SYNCPROOF_KUSTOMIZE_PATHS": f"v5={kustomize}",
+        "SYNCPROOF_KUSTOMIZE_BUILD_OPTIONS_V5": unrestricted,
+    }
+    migrated = plugin.migrated(syncproof, apps)
+    assert all(app.source["plugin"]["name"] == "syncproof" for app in migrated)
+
+    sidecars = (plugin.sidecar(syncproof, for_sidecar),)
+    with argocd.reconfigured(settings=for_argocd, sidecars=sidecars):
+        native, through_plugin = argocd.render(apps), argocd.render(migrated)
+
+    # Or else a field without any effect would pass.
+    nameless = {json.dumps(items).replace(name, "") for name, items in native.items() if items}
+    assert len(nameless) == len(apps)
+
+    kube_version = argocd.cluster.api.request("GET", "/version")["gitVersion"]
+    differences = {}
+    for name, items in native.items():
+        flags = (f"--app={name}", f"--namespace={name}", f"--kube-version={kube_version}")
+        lines = syncproof.filter("\n".join(map(json.dumps, items)), *flags)
+        expected = [json.loads(line) for line in lines.split("\n")]
+        if found := list(objects.differences(expected, through_plugin[name])):
+            differences[name] = found[:5]
+        changed = sum(old != new for old, new in zip(items, expected, strict=True))
+        print(f"{name}: {len(items)} objects, {changed} fixed")
+    assert differences == {}
