@@ -45,6 +45,13 @@ impl<'a> Layout<'a> {
         let mut comments = self.comments.clone();
         comments.retain(|comment| old.contains(&(comment.line - 1)));
 
+        // A comment beside a field that needs no parameter must not seem to speak of another.
+        let fields = conversion.parameters.iter().map(|parameter| conversion.source.join(&parameter.origin));
+        let extents: Vec<_> = fields.filter_map(|field| Some(self.extent(&field)?.1)).collect();
+        for comment in comments.iter_mut().filter(|comment| comment.line - 1 > old.start) {
+            comment.is_alone |= !extents.iter().any(|extent| extent.contains(&(comment.line - 1)));
+        }
+
         let mut lines = Vec::new();
         let mut add = |texts: Vec<String>, origin: Option<usize>| {
             let origins = [origin].into_iter().chain(std::iter::repeat(None));

@@ -7,6 +7,8 @@ mod common;
 mod filter;
 mod formats;
 mod install;
+mod migrate;
+mod plugin;
 mod schemas;
 #[cfg(unix)]
 mod serve;

@@ -1,0 +1,105 @@
+//! A repository is not trusted.
+
+use serde_json::{Value, json};
+
+use super::Sidecar;
+use super::helm::chart_that_lacks;
+use crate::common::{CONFIG_MAP, ROUTE, fixed_route};
+
+const OUTSIDE: &str = "outside the checkout";
+
+#[test]
+fn no_parameter_names_a_file_outside() {
+    let cases = [
+        json!({"helm.valueFiles": ["../../other.yaml"], "helm.ignoreMissingValueFiles": "true"}),
+        json!({"helm.valueFiles": ["/../*.yaml"]}),
+        json!({"helm.fileParameters": {"a": "../../other.yaml"}}),
+        json!({"kustomize.components": ["../../other"]}),
+        json!({"kustomize.components": ["/other"]}),
+        json!({"kustomize.components": ["file:///other"]}),
+        json!({"kustomize.patches": "- Path: ../../other.yaml"}),
+        json!({"crds": ["../.."]}),
+        json!({"crds": ["/other"]}),
+    ];
+    let sidecar = Sidecar::overlay().tool("helm", "");
+    for parameters in cases {
+        sidecar.generate(parameters).fails(2, OUTSIDE);
+    }
+    assert!(sidecar.calls().is_empty());
+}
+
+#[test]
+fn no_file_of_the_repository_leads_outside() {
+    Sidecar::chart().file(".syncproof.yaml", "crds: [..]\n").generate(Value::Null).fails(2, OUTSIDE);
+    chart_that_lacks("file://../../other").generate(Value::Null).fails(2, OUTSIDE);
+    for name in ["app/a.yaml", "app/.syncproof.yaml", "elsewhere"] {
+        let sidecar = Sidecar::chart();
+        let target = sidecar.scratch.write("other.yaml", CONFIG_MAP).path("other.yaml");
+        sidecar.link(name, target.to_str().unwrap()).generate(Value::Null).fails(2, OUTSIDE);
+    }
+}
+
+#[test]
+fn a_configuration_file_above_the_checkout_is_not_read() {
+    let sidecar = Sidecar::new().file("app/route.yaml", ROUTE);
+    sidecar.scratch.write("_cmp_server/.syncproof.yaml", "ignore: [missing-default]\n");
+    assert_eq!(sidecar.generate(Value::Null).success(), fixed_route());
+}
+
+#[test]
+fn helms_own_syntax_cannot_name_a_second_file() {
+    let chart = Sidecar::chart().file("app/a,/b", "");
+    for name in ["a=/other,b", "a\\"] {
+        chart.generate(json!({"helm.fileParameters": {name: "x"}})).fails(2, "not the name of a value");
+    }
+    chart
+        .generate(json!({"helm.valueFiles": ["a,/b"], "helm.fileParameters": {"a": r".\./x,b=/c"}}))
+        .success();
+    let expected = r#"--set-file=a=~/app/.\\./x\,b=/c --values="~/app/a,/b" "#;
+    assert!(chart.calls()[0].contains(expected), "{:?}", chart.calls());
+}
+
+#[test]
+fn no_value_becomes_a_flag_or_a_template() {
+    let chart = Sidecar::chart();
+    chart.generate(json!({"helm.releaseName": "{{ env \"HOME\" }}"})).fails(2, "not a template");
+    chart.generate(json!({"helm.releaseName": "--debug", "helm.namespace": "--debug"})).success();
+    assert!(chart.calls()[0].starts_with("template . --name-template=--debug --namespace=--debug "));
+
+    let overlay = Sidecar::overlay().variable("SYNCPROOF_KUSTOMIZE_BUILD_OPTIONS", "--enable-helm");
+    overlay.generate(json!({"kustomize.apiVersions": ["v1,--debug"]})).fails(2, "not an API version");
+}
+
+#[test]
+fn the_operator_decides_which_urls_are_values() {
+    let url = json!({"helm.valueFiles": ["https://example.com/values.yaml"]});
+    let chart = Sidecar::chart();
+    chart.generate(url.clone()).success();
+    assert!(chart.calls()[0].contains(" --values=https://example.com/values.yaml "));
+    chart.generate(json!({"helm.valueFiles": ["file:///other"]})).fails(2, "`file` is not allowed");
+    chart.variable("SYNCPROOF_HELM_VALUES_FILE_SCHEMES", "").generate(url).fails(2, "`https` is not allowed");
+}
+
+#[test]
+fn the_operators_settings_are_refused() {
+    for name in ["schemas", "cluster", "kubeconfig", "context", "report-only", "unsafe-fixes"] {
+        Sidecar::new().generate(json!({name: "true"})).fails(2, "not a repository's to set");
+        Sidecar::new()
+            .file(".syncproof.yaml", format!("{name}: true\n"))
+            .generate(Value::Null)
+            .fails(2, name);
+    }
+}
+
+#[test]
+fn an_applications_variables_reach_neither_settings_nor_tools() {
+    let route =
+        Sidecar::new().file("app/route.yaml", ROUTE).variable("ARGOCD_ENV_SYNCPROOF_REPORT_ONLY", "true");
+    assert_eq!(route.generate(Value::Null).success(), fixed_route());
+
+    let chart = Sidecar::chart().tool("helm", r##"echo "# $ARGOCD_ENV_A$PARAM_B$ARGOCD_APP_PARAMETERS.""##);
+    assert_eq!(
+        chart.variable("ARGOCD_ENV_A", "a").variable("PARAM_B", "b").generate(Value::Null).success(),
+        "# .\n"
+    );
+}
