@@ -2,6 +2,24 @@
 //!
 //! Manifests go through one synchronous pipeline: they are read as Kubernetes reads them, rules
 //! turn them into findings, and safe fixes are spliced back into the original text.
+//!
+//! ```
+//! let route = "\
+//! apiVersion: gateway.networking.k8s.io/v1
+//! kind: HTTPRoute
+//! metadata: {name: web}
+//! spec:
+//!   parentRefs:
+//!     - name: public # the shared gateway
+//! ";
+//! let filter = syncproof::Filter::new([("apply", "server")])?;
+//! let filtered = filter.run("route.yaml", route)?;
+//!
+//! let defaults = "      group: gateway.networking.k8s.io\n      kind: Gateway\n";
+//! assert_eq!(filtered.manifests(), format!("{route}{defaults}"));
+//! assert!(filtered.report_json().contains("missing-default"));
+//! # Ok::<(), syncproof::Error>(())
+//! ```
 
 mod argocd;
 mod cli;
@@ -10,6 +28,8 @@ mod files;
 mod finding;
 #[cfg(test)]
 mod generated;
+mod krm;
+mod library;
 mod manifest;
 mod migrate;
 mod operator;
@@ -27,3 +47,4 @@ mod version;
 
 #[doc(hidden)]
 pub use cli::main;
+pub use library::{Error, Filter, Filtered};

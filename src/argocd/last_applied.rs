@@ -91,6 +91,7 @@ impl Destination {
         }
 
         let mut annotations = take_map(&mut metadata, "annotations");
+        annotations.retain(|key, _| !object.is_bookkeeping(key));
         annotations.values_mut().filter(|value| value.is_null()).for_each(|value| *value = "".into());
         let own_annotations = raw_length(&annotations);
         annotations.remove(LAST_APPLIED);

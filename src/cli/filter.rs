@@ -6,11 +6,11 @@ use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 
 use super::settings_args::SettingsArgs;
-use super::{Status, input, output};
-use crate::files::{Inputs, Replacement, STDIN};
+use super::{Status, input, krm, output};
+use crate::files::{Inputs, Replacement, STDIN, Scope, Survey};
 use crate::pipeline::{Goal, Outcome};
 use crate::report;
-use crate::settings::FailOn;
+use crate::settings::{FailOn, Settings};
 
 /// Read manifests, and print them with the safe fixes made
 #[derive(Args)]
@@ -21,6 +21,9 @@ pub struct Filter {
     /// Rewrite the files instead of printing them
     #[arg(short, long)]
     in_place: bool,
+    /// Take the paths as part of this tree: use its CRDs, and skip those that are no manifests
+    #[arg(long, value_name = "DIR", requires = "in_place")]
+    root: Option<PathBuf>,
     /// What to print
     #[arg(short, long, value_enum, default_value_t = Printed::Manifests)]
     output: Printed,
@@ -42,16 +45,17 @@ impl Filter {
     pub fn run(self) -> Result<Status> {
         let reads_stdin = self.paths.is_empty() || self.paths.iter().any(|path| path == Path::new(STDIN));
         ensure!(!(self.in_place && reads_stdin), "--in-place needs files or directories, not standard input");
-        let settings = self.settings.resolve()?;
-        let inputs = Inputs::read(&self.paths)?;
+        let mut settings = self.settings.resolve()?;
+        settings.allow_empty |= self.root.is_some();
+        let inputs = match self.root.as_deref() {
+            None => Inputs::read(&self.paths)?,
+            root => Survey::of(Scope { paths: &self.paths, root, render: false })?.whole()?,
+        };
+        if let (Printed::Manifests, Some(list)) = (self.output, krm::recognise(&inputs)) {
+            return krm::run(&list, &inputs, &self.settings);
+        }
         let outcome = input::run_strictly(&inputs, &settings, Goal::FixedText)?;
-        output::tell(&report::log::render(&outcome));
-        if let Some(finding) = outcome.failure(&settings, FailOn::Never) {
-            let place = report::printable(&finding.file);
-            output::tell(&format!(
-                "syncproof: nothing written, because of {} at {place}:{}\n",
-                finding.rule, finding.line
-            ));
+        if !tell_and_judge(&outcome, &settings) {
             return Ok(Status::Findings);
         }
         let printed = self.render(&outcome)?;
@@ -75,6 +79,18 @@ impl Filter {
         };
         Ok(text.into_bytes().into())
     }
+}
+
+/// Tells the findings on stderr, and whether they let the output through.
+pub fn tell_and_judge(outcome: &Outcome, settings: &Settings) -> bool {
+    output::tell(&report::log::render(outcome));
+    let Some(finding) = outcome.failure(settings, FailOn::Never) else { return true };
+    let place = report::printable(&finding.file);
+    output::tell(&format!(
+        "syncproof: nothing written, because of {} at {place}:{}\n",
+        finding.rule, finding.line
+    ));
+    false
 }
 
 /// Every file is written out before the first is replaced, so a full disk changes none.

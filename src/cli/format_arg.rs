@@ -13,9 +13,13 @@ pub struct FormatArg {
     #[arg(
         long,
         default_value = Format::default().name(),
-        value_parser = PossibleValuesParser::new(Format::ALL.map(Format::name)).try_map(|name| name.parse::<Format>()),
+        value_parser = parser(),
     )]
     pub format: Format,
+}
+
+pub fn parser() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(Format::ALL.map(Format::name)).try_map(|name| name.parse::<Format>())
 }
 
 impl FormatArg {

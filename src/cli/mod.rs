@@ -7,14 +7,19 @@ mod format_arg;
 mod input;
 mod install;
 mod known_schemas;
+mod krm;
+mod manual;
 mod migrate;
 mod output;
 mod plugin;
+mod post_render;
 mod rendered;
 mod schemas;
 mod serve;
 mod settings_args;
 
+use std::ffi::OsString;
+use std::io::{BufRead, IsTerminal};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -36,7 +41,10 @@ enum Command {
     Install(install::Install),
     Serve(serve::Serve),
     Migrate(migrate::Migrate),
+    PostRender(post_render::PostRender),
     Explain(explain::Explain),
+    Completions(manual::Completions),
+    Man(manual::Man),
 }
 
 /// How a command ended, when it was not in trouble.
@@ -45,12 +53,25 @@ enum Status {
     Findings,
 }
 
+/// Kustomize and Helm 3 can name a program without giving it arguments.
+fn arguments() -> Vec<OsString> {
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    let is_piped = || {
+        let stdin = std::io::stdin();
+        !stdin.is_terminal() && stdin.lock().fill_buf().is_ok_and(|start| !start.is_empty())
+    };
+    if arguments.len() == 1 && is_piped() {
+        arguments.push("post-render".into());
+    }
+    arguments
+}
+
 /// Runs the `syncproof` command with this process's arguments.
 pub fn main() -> ExitCode {
     if let Some(status) = crate::shim::run_if_called_as_shim() {
         return status;
     }
-    let result = match Cli::parse().command {
+    let result = match Cli::parse_from(arguments()).command {
         Command::Filter(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Schemas(command) => command.run(),
@@ -58,7 +79,10 @@ pub fn main() -> ExitCode {
         Command::Install(command) => command.run(),
         Command::Serve(command) => command.run(),
         Command::Migrate(command) => command.run(),
+        Command::PostRender(command) => command.run(),
         Command::Explain(command) => command.run(),
+        Command::Completions(command) => command.run(),
+        Command::Man(command) => command.run(),
     };
     match result {
         Ok(Status::Clean) => ExitCode::SUCCESS,

@@ -26,6 +26,13 @@ impl SettingsArgs {
         Settings::resolve(&self.layers()?).map_err(Error::msg)
     }
 
+    /// `given` yields to the flags alone.
+    pub fn resolve_with(&self, given: Layer) -> Result<Settings> {
+        let mut layers = self.layers()?;
+        layers.insert(1, given);
+        Settings::resolve(&layers).map_err(Error::msg)
+    }
+
     pub fn layers(&self) -> Result<Vec<Layer>> {
         let mut layers = vec![self.flags.0.clone(), Layer::from_variables(|name| std::env::var(name).ok())];
         if let Some(path) = self.config.clone().or_else(|| nearest_config().filter(|_| !self.no_config)) {

@@ -1,5 +1,6 @@
 //! Reads manifests as Kubernetes does, and writes edits back into the original text.
 
+mod bookkeeping;
 mod comments;
 mod document;
 mod edit;

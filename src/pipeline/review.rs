@@ -114,6 +114,7 @@ fn object_finding(subject: &Subject, plan: &Plan, fault: &Fault, makes_fixes: bo
     (!when.is_empty()).then(|| Finding {
         severity: severity.unwrap_or(Severity::Info),
         when,
+        template: object.template().map(str::to_owned),
         object: object.identity(),
         fix: plan.fixability(fault),
         bites: severity.is_some(),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -99,12 +100,7 @@ fn location(file: &str, line: usize, column: usize) -> Value {
 }
 
 fn uri(file: &str) -> String {
-    let escape = |byte: u8| match byte {
-        b'/' | b'-' | b'.' | b'_' | b'~' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => {
-            char::from(byte).to_string()
-        }
-        _ => format!("%{byte:02X}"),
-    };
-    let path: String = file.trim_start_matches("./").bytes().map(escape).collect();
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_');
+    let path = utf8_percent_encode(file.trim_start_matches("./"), ESCAPED).to_string();
     if path.starts_with('/') { format!("file://{path}") } else { path }
 }

@@ -40,7 +40,8 @@ pub fn read_settings(
         let path = place.clone().key(key);
         let fail = |cause: String| document.error_at(&path, cause);
         if key == "version" {
-            if value != FORMAT_VERSION {
+            // All values of a ConfigMap are strings.
+            if value != FORMAT_VERSION && *value != FORMAT_VERSION.to_string() {
                 return Err(fail(format!(
                     "this release reads only version {FORMAT_VERSION}; upgrade syncproof"
                 )));

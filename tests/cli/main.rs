@@ -4,6 +4,7 @@
 
 mod check;
 mod common;
+mod doors;
 mod filter;
 mod formats;
 mod install;
