@@ -18,9 +18,9 @@ const SECRET_PLACES: [&str; 5] = [
     r"(://)[^/\s]+(?<after>@)",
     r#"(://[^\s?"]+\?)[^\s"]+"#,
     // The data of an object that Kustomize quotes, as JSON, as Go prints it, and as YAML.
-    r#"(\b(?:data|stringData)\\?"?: ?(?:map\[string\]interface \{\})?\{)(?:"(?:[^"\\]|\\.)*"|[^}"])*"#,
+    r#"((?:\b|\\n)(?:data|stringData)\\?"?: ?(?:map\[string\]interface \{\})?\{)(?:"(?:[^"\\]|\\.)*"|[^}"])*"#,
     r"(\b(?:data|stringData):map\[)[^\]]*",
-    r"(\b(?:data|stringData):)(?:(?:\n|\\n) +(?:[^\n\\]|\\[^n])*)+",
+    r"((?:\b|\\n)(?:data|stringData):)(?:(?:\n|\\n) +(?:[^\n\\]|\\[^n])*)+",
 ];
 
 /// The error without the warnings before it, without secrets, and short.
@@ -72,7 +72,7 @@ mod tests {
             (r#"bad {"data":{"a":"c}Vj"},"kind":"Secret"}"#, r#"bad {"data":{***},"kind":"Secret"}"#),
             ("bad map[data:map[a:c2Vj] kind:Secret]", "bad map[data:map[***] kind:Secret]"),
             ("bad\nstringData:\n  a: b\n  c: d\nkind: Secret", "bad\nstringData:***\nkind: Secret"),
-            (r"bad [stringData:\n  a: b\nkind: Secret]", r"bad [stringData:***\nkind: Secret]"),
+            (r"bad [a: b\nstringData:\n  a: b\nkind: A]", r"bad [a: b\nstringData:***\nkind: A]"),
             (
                 "templates/secret.yaml:3: metadata: {} is wrong",
                 "templates/secret.yaml:3: metadata: {} is wrong",
