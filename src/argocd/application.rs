@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::ignore_rule::IgnoreRule;
 use super::mode::{Apply, Diff, Mode};
-use super::sync_options::SERVER_SIDE_APPLY;
+use super::sync_options::{RESPECT_IGNORE_DIFFERENCES, SERVER_SIDE_APPLY};
 use crate::manifest::FieldPath;
 use crate::version::Minor;
 
@@ -69,20 +69,27 @@ impl<'a> Application<'a> {
 
     /// `server_diff_by_default` is the controller's `controller.diff.server.side`.
     pub fn mode(&self, argocd: Option<Minor>, server_diff_by_default: bool) -> Mode {
-        let apply = if self.has_sync_option(SERVER_SIDE_APPLY) { Apply::Server } else { Apply::Client };
+        Mode { apply: self.apply(), diff: self.diff(self.apply(), argocd, server_diff_by_default) }
+    }
+
+    pub fn apply(&self) -> Apply {
+        if self.has_sync_option(SERVER_SIDE_APPLY) { Apply::Server } else { Apply::Client }
+    }
+
+    /// The diff that it would get if it applied in that way.
+    pub fn diff(&self, apply: Apply, argocd: Option<Minor>, server_diff_by_default: bool) -> Diff {
         let says = |wanted| self.compare_options().any(|option| option == wanted);
         let implied = apply == Apply::Server && Mode::server_apply_implies_server_diff(argocd);
         let asked = server_diff_by_default || implied || says("ServerSideDiff=true");
-        let diff = match apply {
+        match apply {
             _ if asked && !says("ServerSideDiff=false") => Diff::Server,
             Apply::Server => Diff::Structured,
             Apply::Client => Diff::Legacy,
-        };
-        Mode { apply, diff }
+        }
     }
 
     pub fn respects_ignore_differences(&self) -> bool {
-        self.has_sync_option("RespectIgnoreDifferences=true")
+        self.has_sync_option(RESPECT_IGNORE_DIFFERENCES)
     }
 
     /// One for each entry of `ignoreDifferences`, in order.

@@ -48,6 +48,8 @@ pub struct Delivery {
     pub no_server_side_apply: bool,
     pub replace: bool,
     pub force: bool,
+    /// Whether its own `ServerSideApply=true` moves it from the legacy diff to the structured one.
+    pub option_changes_diff: bool,
 }
 
 impl Delivery {
@@ -59,6 +61,7 @@ impl Delivery {
             no_server_side_apply: has(NO_SERVER_SIDE_APPLY),
             replace: has(REPLACE),
             force: has(FORCE),
+            option_changes_diff: true,
         }
     }
 
@@ -82,7 +85,8 @@ impl Delivery {
             _ if asks_server_apply && !self.no_server_side_apply => Some(Write::ServerApply),
             _ => Some(Write::ClientApply),
         };
-        let diff = if mode.diff == Diff::Legacy && asks_server_apply { Diff::Structured } else { mode.diff };
+        let is_moved = mode.diff == Diff::Legacy && asks_server_apply && self.option_changes_diff;
+        let diff = if is_moved { Diff::Structured } else { mode.diff };
         Handling { write, diff: (self.role == Role::Resource).then_some(diff) }
     }
 

@@ -7,6 +7,7 @@ mod ignore_rule;
 mod jq;
 mod last_applied;
 mod mode;
+pub mod options;
 pub mod releases;
 pub mod sync_options;
 

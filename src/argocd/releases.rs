@@ -15,6 +15,8 @@ pub struct Release {
     pub from: Version,
     /// The Kubernetes whose schema is compiled in. The structured diff knows no newer field.
     pub schema: Minor,
+    /// The Kubernetes of its Go types, where that is newer than `schema`.
+    pub types: Option<Minor>,
     /// The oldest and newest Kubernetes that Argo CD's own suite ran on.
     pub tested: (Minor, Minor),
     /// `RespectIgnoreDifferences` applies a PodDisruptionBudget with its live selector.
@@ -40,6 +42,10 @@ pub fn find(version: Version) -> Option<&'static Release> {
 pub fn oldest_after(version: Version, fits: impl Fn(&Release) -> bool) -> Option<&'static Release> {
     let current = (version.minor, version.patch.or(Some(u32::MAX)));
     RELEASES.iter().find(|release| (release.from.minor, release.from.patch) > current && fits(release))
+}
+
+pub fn has_server_diff(version: Version) -> bool {
+    version.minor >= Minor(2, 10)
 }
 
 impl Release {

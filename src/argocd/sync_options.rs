@@ -9,6 +9,8 @@ pub const SERVER_SIDE_APPLY: &str = "ServerSideApply=true";
 pub const NO_SERVER_SIDE_APPLY: &str = "ServerSideApply=false";
 pub const REPLACE: &str = "Replace=true";
 pub const FORCE: &str = "Force=true";
+pub const NO_VALIDATION: &str = "Validate=false";
+pub const RESPECT_IGNORE_DIFFERENCES: &str = "RespectIgnoreDifferences=true";
 
 /// The edit that adds `ServerSideApply=true` to the object's options, and the annotation bytes it costs.
 pub fn add_server_side_apply(object: &Value) -> (Edit, usize) {

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Error, Result};
+use anyhow::{Error, Result, ensure};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 
-use crate::files::read_source;
+use crate::argocd::Application;
+use crate::files::{read_application, read_source};
 use crate::settings::{Arity, CONFIG_FILE, DEFINITIONS, Definition, Layer, Settings, read_config};
 
 #[derive(Args)]
@@ -19,27 +20,47 @@ pub struct SettingsArgs {
     /// Read no configuration file
     #[arg(long, conflicts_with = "config")]
     no_config: bool,
+    /// The manifests' Application or ApplicationSet: gives the modes, name, namespace and ignore rules
+    #[arg(long, value_name = "FILE")]
+    application_file: Option<PathBuf>,
 }
 
 impl SettingsArgs {
     pub fn resolve(&self) -> Result<Settings> {
-        Settings::resolve(&self.layers()?).map_err(Error::msg)
+        self.resolve_with(Layer::default())
     }
 
     /// `given` yields to the flags alone.
     pub fn resolve_with(&self, given: Layer) -> Result<Settings> {
-        let mut layers = self.layers()?;
-        layers.insert(1, given);
-        Settings::resolve(&layers).map_err(Error::msg)
+        let mut layers = vec![self.flags.0.clone(), given, variables()];
+        let above_application = layers.len();
+        layers.extend(self.config_layer()?);
+        let mut settings = Settings::resolve(&layers).map_err(Error::msg)?;
+        if let Some(path) = &self.application_file
+            && let Some(application) =
+                Application::of(&read_application(path, settings.destination.app.as_deref())?)
+        {
+            settings.adopt(application, &layers[..above_application]);
+        }
+        Ok(settings)
     }
 
+    /// For a command that resolves them later, for many apps.
     pub fn layers(&self) -> Result<Vec<Layer>> {
-        let mut layers = vec![self.flags.0.clone(), Layer::from_variables(|name| std::env::var(name).ok())];
-        if let Some(path) = self.config.clone().or_else(|| nearest_config().filter(|_| !self.no_config)) {
-            layers.push(read_config(&read_source(&path)?, path.parent().unwrap_or(Path::new("")))?);
-        }
-        Ok(layers)
+        ensure!(self.application_file.is_none(), "--application-file is for the manifests of one app");
+        Ok([self.flags.0.clone(), variables()].into_iter().chain(self.config_layer()?).collect())
     }
+
+    fn config_layer(&self) -> Result<Option<Layer>> {
+        let Some(path) = self.config.clone().or_else(|| nearest_config().filter(|_| !self.no_config)) else {
+            return Ok(None);
+        };
+        Ok(Some(read_config(&read_source(&path)?, path.parent().unwrap_or(Path::new("")))?))
+    }
+}
+
+fn variables() -> Layer {
+    Layer::from_variables(|name| std::env::var(name).ok())
 }
 
 /// Outside a repository only the working directory counts, so that no stranger's file is picked up.

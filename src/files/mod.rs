@@ -1,5 +1,6 @@
 //! Finds, reads and replaces files.
 
+mod application;
 mod atomic;
 mod discover;
 mod kustomization;
@@ -8,6 +9,7 @@ mod schemas;
 mod survey;
 mod walk;
 
+pub use application::read_application;
 pub use atomic::Replacement;
 pub use discover::{Inputs, STDIN, STDIN_NAME, read_source};
 pub use recognise::CHART_FILE;

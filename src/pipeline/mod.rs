@@ -58,7 +58,9 @@ pub fn run<'a>(sources: &'a [Source], schemas: &Schemas, settings: &Settings, go
         let review = review.unwrap_or_else(|| reviewer.review(&piece));
         (index, piece, review)
     });
-    collect(sources, reviews, problems)
+    let mut outcome = collect(sources, reviews, problems);
+    outcome.findings.extend(crate::rules::untested_version(settings, &schemas));
+    outcome
 }
 
 /// Reads the CRDs out of some sources, and passes over all else in them.

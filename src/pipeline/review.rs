@@ -108,7 +108,9 @@ impl Reviewer<'_> {
 /// `None` for a fault that bites in no mode at all, such as a diff on a hook.
 fn object_finding(subject: &Subject, plan: &Plan, fault: &Fault, makes_fixes: bool) -> Option<Finding> {
     let object = subject.object;
-    let bites_in = |modes: &[Mode]| fault.impact.worst(&subject.delivery, modes);
+    let fixed = makes_fixes && plan.fixes(fault);
+    let impact = if fixed { fault.impact } else { subject.unignored(fault) };
+    let bites_in = |modes: &[Mode]| impact.worst(&subject.delivery, modes);
     let when: Vec<_> = Mode::ALL.into_iter().filter(|&mode| bites_in(&[mode]).is_some()).collect();
     let severity = bites_in(&subject.modes);
     (!when.is_empty()).then(|| Finding {
@@ -118,7 +120,7 @@ fn object_finding(subject: &Subject, plan: &Plan, fault: &Fault, makes_fixes: bo
         object: object.identity(),
         fix: plan.fixability(fault),
         bites: severity.is_some(),
-        fixed: makes_fixes && plan.fixes(fault),
+        fixed,
         ..finding(fault, object.document, object.document.locate(&object.prefix.join(&fault.path)))
     })
 }

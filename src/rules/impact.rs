@@ -38,6 +38,14 @@ impl Impact {
         diffs.iter().fold(self, |impact, &diff| impact.on_diff(diff, Severity::Warning))
     }
 
+    /// What is left when an ignore rule covers the field. The dry run of server-side diff still sends it.
+    pub fn out_of_the_diff(self) -> Self {
+        let mut by_diff = [None; 3];
+        by_diff[Diff::Server as usize] =
+            self.by_diff[Diff::Server as usize].filter(|it| *it == Severity::Error);
+        Self { by_diff, ..self }
+    }
+
     /// The worst that happens to an object with this delivery in any of the modes.
     pub fn worst(&self, delivery: &Delivery, modes: &[Mode]) -> Option<Severity> {
         let in_mode = |&mode: &Mode| {

@@ -1,16 +1,24 @@
 //! The rules. Each finds faults and may offer edits; none prints or changes anything.
 
 mod annotation_size;
+mod blocking_ignore_rule;
+mod conflicting_sync_options;
 mod dropped_value;
 mod duplicate_list_key;
 mod fault;
+mod ignored;
 mod impact;
+mod invalid_value;
 mod lost_content;
 mod missing_default;
 mod object_too_large;
 mod preserve_unknown_fields;
+mod quantity;
+mod schema_skew;
+mod stuck_selector;
 mod subject;
 mod unknown_field;
+mod untested_version;
 mod wrong_type;
 
 pub use annotation_size::{OVERRUN, Verdict, assess_size};
@@ -19,6 +27,7 @@ pub use impact::Impact;
 pub use lost_content::lost_content;
 pub use object_too_large::RULE as TOO_LARGE;
 pub use subject::Subject;
+pub use untested_version::untested_version;
 
 use crate::schema::{Visit, walk};
 use crate::suggest::did_you_mean;
@@ -42,6 +51,7 @@ enum Check {
     Object(fn(&Subject, &mut Vec<Fault>)),
     /// Runs once for each value that the schema speaks of.
     Field(fn(&Subject, &Visit, &mut Vec<Fault>)),
+    Both(fn(&Subject, &mut Vec<Fault>), fn(&Subject, &Visit, &mut Vec<Fault>)),
     /// Needs more than the object, so whoever has that calls it.
     Elsewhere,
 }
@@ -67,7 +77,13 @@ pub const RULES: &[Rule] = &[
     preserve_unknown_fields::RULE,
     unknown_field::RULE,
     wrong_type::RULE,
+    invalid_value::RULE,
     duplicate_list_key::RULE,
+    conflicting_sync_options::RULE,
+    schema_skew::RULE,
+    untested_version::RULE,
+    stuck_selector::RULE,
+    blocking_ignore_rule::RULE,
     lost_content::RULE,
 ];
 
@@ -81,13 +97,13 @@ pub fn inspect(subject: &Subject) -> Vec<Fault> {
     let mut faults = Vec::new();
     walk(subject.object.value, subject.schema, &mut |visit| {
         for rule in RULES {
-            if let Check::Field(check) = rule.check {
+            if let Check::Field(check) | Check::Both(_, check) = rule.check {
                 check(subject, visit, &mut faults);
             }
         }
     });
     for rule in RULES {
-        if let Check::Object(check) = rule.check {
+        if let Check::Object(check) | Check::Both(check, _) = rule.check {
             check(subject, &mut faults);
         }
     }

@@ -1,10 +1,13 @@
 //! One object, with all that a rule may ask about it.
 
+use std::cell::OnceCell;
+
 use serde_json::Value;
 
+use crate::argocd::sync_options::{ANNOTATION, NO_VALIDATION};
 use crate::argocd::{AppliedSize, Delivery, Mode};
 use crate::manifest::{FieldPath, InputError, Object};
-use crate::schema::{KindSchema, Origin, Schemas};
+use crate::schema::{KindSchema, Origin, Schemas, gates};
 use crate::settings::Settings;
 use crate::version::Minor;
 
@@ -21,6 +24,8 @@ pub struct Subject<'a> {
     /// The modes that the Application may be in.
     pub modes: Vec<Mode>,
     pub size: AppliedSize,
+    /// Whether the server respells one of its quantities; worked out when first asked.
+    pub(super) has_odd_quantity: OnceCell<bool>,
 }
 
 impl<'a> Subject<'a> {
@@ -38,15 +43,19 @@ impl<'a> Subject<'a> {
             _ => None,
         };
         let size = measure(object, object.value, schema, settings);
+        let mut delivery = Delivery::of(object);
+        delivery.replace |= settings.application.replaces;
+        delivery.option_changes_diff = !Mode::server_apply_implies_server_diff(settings.argocd());
         Ok(Self {
             object,
             schema,
             installed,
             schemas,
             settings,
-            delivery: Delivery::of(object),
+            delivery,
             modes: settings.modes(),
             size,
+            has_odd_quantity: OnceCell::new(),
         })
     }
 
@@ -63,8 +72,7 @@ impl<'a> Subject<'a> {
 
     /// Whether Argo CD has a Go type for the kind, and so normalises and defaults it before comparing.
     pub fn is_compiled_into_argocd(&self) -> bool {
-        let is_extension = matches!(self.object.group(), "apiextensions.k8s.io" | "apiregistration.k8s.io");
-        self.is_built_in() && !is_extension
+        self.schema.is_some_and(|schema| schema.is_compiled_into_argocd(self.object.group()))
     }
 
     pub fn is_built_in(&self) -> bool {
@@ -78,6 +86,23 @@ impl<'a> Subject<'a> {
 
     pub fn kubernetes(&self) -> Minor {
         self.stated_kubernetes().unwrap_or_else(Schemas::newest_kubernetes)
+    }
+
+    /// Whether the built-in schemas speak for the cluster's version.
+    pub fn knows_kubernetes(&self) -> bool {
+        (Schemas::OLDEST_KUBERNETES..=Schemas::newest_kubernetes()).contains(&self.kubernetes())
+    }
+
+    pub fn has_gate(&self, gate: &str) -> bool {
+        let stated = self.settings.feature_gates.get(gate).copied();
+        stated.unwrap_or_else(|| gates::is_on_by_default(gate, self.kubernetes()))
+    }
+
+    /// `Validate=false` with server-side apply is Argo CD's way to patch an object that exists.
+    pub fn may_be_partial(&self) -> bool {
+        let skips_validation = self.settings.application.skips_validation
+            || self.object.annotation_items(ANNOTATION).any(|option| option == NO_VALIDATION);
+        skips_validation && !self.delivery.may_be_client_applied(&self.modes)
     }
 
     /// A scalar as its author wrote it. Never that of a Secret.

@@ -35,7 +35,7 @@ impl CrdSet {
             // The server neither prunes nor defaults the resources of such a CRD.
             let is_structural = schema.is_object() && spec["preserveUnknownFields"] != true;
             let schema = if is_structural { convert(schema) } else { Node { open: true, ..Node::default() } };
-            let kind = Kind { namespaced: spec["scope"] != "Cluster", legacy, origin: None, schema };
+            let kind = Kind { namespaced: spec["scope"] != "Cluster", legacy, schema, ..Kind::default() };
             Some((version["name"].as_str()?.to_owned(), kind))
         });
         self.definitions.insert((group.to_owned(), kind.to_owned()), served.collect());

@@ -52,9 +52,17 @@ impl<'a> KindSchema<'a> {
     pub fn shape(&self) -> Shape<'a> {
         Shape::new(self.table, &self.kind.schema)
     }
+
+    /// Whether Argo CD has a Go type for the kind, which is in `group`.
+    pub fn is_compiled_into_argocd(&self, group: &str) -> bool {
+        self.origin == Origin::BuiltIn && !matches!(group, "apiextensions.k8s.io" | "apiregistration.k8s.io")
+    }
 }
 
 impl Schemas {
+    /// The oldest Kubernetes whose built-in kinds we know.
+    pub const OLDEST_KUBERNETES: Minor = Minor(1, 24);
+
     pub fn with(mut self, origin: Origin, name: impl Into<String>, table: impl Into<Arc<Table>>) -> Self {
         self.added.push(Added { origin, name: name.into(), table: table.into() });
         self.added.sort_by_key(|added| added.origin);
@@ -68,6 +76,41 @@ impl Schemas {
 
     pub fn is_built_in(api_version: &str, kind: &str) -> bool {
         matches!(BUILT_IN.kind(&format!("{api_version}/{kind}")), Ok(Some(_)))
+    }
+
+    /// Whether no CRD can be in this group.
+    pub fn is_built_in_group(group: &str) -> bool {
+        group == "extensions" || BUILT_IN.keys().any(|key| split_key(key).0 == group)
+    }
+
+    /// The API versions, of any group, under which that Kubernetes has a kind of this name.
+    pub fn built_in_versions_of(kind: &str, kubernetes: Minor) -> Vec<&'static str> {
+        let exists = |key: &&str| matches!(BUILT_IN.kind(key), Ok(Some(kind)) if kind.exists_in(kubernetes));
+        BUILT_IN
+            .keys()
+            .filter(|key| split_key(key).2 == kind)
+            .filter(exists)
+            .map(|key| split_key(key).1)
+            .collect()
+    }
+
+    /// The API versions that the most trusted CRD of a kind serves.
+    pub fn defined_versions_of(&self, group: &str, kind: &str) -> Vec<&str> {
+        let tables = self.added.iter().map(|added| added.table.versions_of(group, kind));
+        let mut versions = tables.map(|keys| keys.map(|key| split_key(key).1).collect::<Vec<_>>());
+        versions.find(|versions| !versions.is_empty()).unwrap_or_default()
+    }
+
+    /// The API versions of a kind that any source knows.
+    pub fn api_versions_of(&self, group: &str, kind: &str) -> Vec<&str> {
+        let embedded = BUILT_IN.keys().chain(CATALOGUE.keys()).map(split_key);
+        let embedded = embedded.filter(|key| (key.0, key.2) == (group, kind)).map(|key| key.1);
+        embedded.chain(self.defined_versions_of(group, kind)).collect()
+    }
+
+    #[cfg(test)]
+    pub(super) fn built_in_type(name: &str) -> Option<&'static super::node::Node> {
+        BUILT_IN.named_type(name)
     }
 
     /// The version of the cluster that the schemas were pulled from, if any was.
@@ -120,6 +163,12 @@ impl Schemas {
             None => table.kube_version.map(|_| false),
         })
     }
+}
+
+/// The group, API version and kind in a table's key.
+fn split_key(key: &str) -> (&str, &str, &str) {
+    let (api_version, kind) = key.rsplit_once('/').unwrap_or_default();
+    (api_version.split_once('/').map_or("", |(group, _)| group), api_version, kind)
 }
 
 fn lookup<'a>(

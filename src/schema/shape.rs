@@ -6,6 +6,7 @@ use super::node::{Node, Type};
 use super::quirks::{self, TypeQuirks};
 use super::table::Table;
 use crate::manifest::{FieldPath, Step};
+use crate::version::Minor;
 
 #[derive(Clone, Copy)]
 pub struct Shape<'a> {
@@ -46,6 +47,19 @@ impl<'a> Shape<'a> {
 
     pub fn items(&self) -> Option<Self> {
         Some(Self::new(self.table, self.node.items.as_deref()?))
+    }
+
+    pub fn at(self, path: &FieldPath) -> Option<Self> {
+        path.steps().iter().try_fold(self, |shape, step| match step {
+            Step::Key(key) => shape.member(key),
+            Step::Index(_) => shape.items(),
+        })
+    }
+
+    /// Whether that Kubernetes has the field, given that it has what holds the field.
+    pub fn exists_in(&self, kubernetes: Minor) -> bool {
+        self.site.since.is_none_or(|since| since <= kubernetes)
+            && self.site.until.is_none_or(|until| kubernetes <= until)
     }
 
     pub fn default(&self) -> Option<&'a Value> {

@@ -24,7 +24,19 @@ pub struct Kind {
     /// The releases that a catalogue entry was drawn from.
     #[serde(default, skip_serializing_if = "is_default")]
     pub origin: Option<String>,
+    /// The first and last Kubernetes that have a built-in kind.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub since: Option<Minor>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub until: Option<Minor>,
     pub schema: Node,
+}
+
+impl Kind {
+    pub fn exists_in(&self, kubernetes: Minor) -> bool {
+        self.since.is_none_or(|since| since <= kubernetes)
+            && self.until.is_none_or(|until| kubernetes <= until)
+    }
 }
 
 #[derive(Debug, Default)]

@@ -100,6 +100,16 @@ pub const DEFINITIONS: &[Definition] = &[
         set: |settings, text| put(&mut settings.kube_version, Some(text.parse()?)),
     },
     Definition {
+        name: "feature-gates",
+        arity: Arity::Many,
+        value: "NAME=BOOL",
+        help: "A feature gate that the cluster sets otherwise than its version's default",
+        set: |settings, text| {
+            let (name, state) = text.split_once('=').ok_or("expected NAME=true or NAME=false")?;
+            put(settings.feature_gates.entry(name.trim().to_owned()).or_default(), switch(state.trim())?)
+        },
+    },
+    Definition {
         name: "argocd-version",
         arity: Arity::One,
         value: "VERSION",

@@ -1,11 +1,13 @@
 //! The settings, defined once for flags, plugin parameters, variables and `.syncproof.yaml`.
 
+mod application;
 mod definitions;
 mod file;
 #[cfg(test)]
 mod json_schema;
 mod layer;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub use definitions::{Arity, DEFINITIONS, Definition};
@@ -46,6 +48,8 @@ pub struct Settings {
     pub diff: Option<Diff>,
     pub kube_version: Option<Version>,
     pub argocd_version: Option<Version>,
+    pub feature_gates: BTreeMap<String, bool>,
+    pub application: application::ApplicationOptions,
     pub destination: Destination,
     pub oversize: Oversize,
     headroom: Option<usize>,
