@@ -107,6 +107,7 @@ fn all_that_the_description_offers_is_accepted() {
         for parameter in parameters {
             let schema = parameter["schema"].get("items").unwrap_or(&parameter["schema"]);
             let example = if schema["type"] == "string" { "3.4" } else { "1" };
+            let example = if parameter["name"] == "feature-gates" { "ImageVolume=true" } else { example };
             let choices = schema["enum"].as_array().cloned().unwrap_or(vec![example.into()]);
             for value in choices.iter().filter_map(Value::as_str) {
                 let target =
