@@ -25,7 +25,7 @@ pub(super) struct Kustomize {
 impl Toolchain {
     pub fn from_variables(variable: impl Fn(&str) -> Option<String>) -> Result<Self> {
         let kustomize = |program: &str, options_variable: &str| {
-            let options = variable(options_variable).unwrap_or_default();
+            let options = variable(options_variable).or_else(|| variable(BUILD_OPTIONS)).unwrap_or_default();
             let build_options = options.split_whitespace().map(str::to_owned).collect();
             Kustomize { program: program.to_owned(), build_options }
         };

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from harness import objects, plugin, programs
+from harness import objects, plugin
 from harness.apps import App
 
 OWN_SOURCES = Path(__file__).parent / "sources"
@@ -14,6 +14,12 @@ SOURCES = Path(os.environ.get("SYNCPROOF_E2E_SOURCES", OWN_SOURCES))
 
 # `migrate` refuses the first two, and the last is no field of a native source.
 WITHOUT_A_CASE = {"helm.passCredentials", "directory.jsonnet", "helm.stringParameters"}
+
+# Stands for another version, and can be told from the default by what it builds.
+UNRESTRICTED_KUSTOMIZE = """#!/bin/sh
+[ "$1" = build ] && set -- "$@" --load-restrictor LoadRestrictionsNone
+exec kustomize "$@"
+"""
 
 
 def cases(directory):
@@ -32,20 +38,16 @@ def test_every_field_has_a_case(syncproof):
     assert fields - covered == WITHOUT_A_CASE
 
 
-def test_parity(argocd, repo, syncproof):
+def test_parity(argocd, repo, syncproof, tmp_path):
     repo.commit({entry.name: entry for entry in SOURCES.iterdir()})
     apps = [App(name, repo.source(**source)) for name, source in cases(SOURCES).items()]
-    kustomize = str(programs.installed() / "kustomize")
-    unrestricted = "--load-restrictor LoadRestrictionsNone"
-    for_argocd = {
-        "kustomize.buildOptions": "--enable-helm",
-        "kustomize.path.v5": kustomize,
-        "kustomize.buildOptions.v5": unrestricted,
-    }
+    kustomize = tmp_path / "unrestricted-kustomize"
+    kustomize.write_text(UNRESTRICTED_KUSTOMIZE)
+    kustomize.chmod(0o755)
+    for_argocd = {"kustomize.buildOptions": "--enable-helm", "kustomize.path.v5": str(kustomize)}
     for_sidecar = {
         "SYNCPROOF_KUSTOMIZE_BUILD_OPTIONS": "--enable-helm",
         "SYNCPROOF_KUSTOMIZE_PATHS": f"v5={kustomize}",
-        "SYNCPROOF_KUSTOMIZE_BUILD_OPTIONS_V5": unrestricted,
     }
     migrated = plugin.migrated(syncproof, apps)
     assert all(app.source["plugin"]["name"] == "syncproof" for app in migrated)

@@ -61,3 +61,14 @@ fn a_version_is_one_that_the_operator_registered() {
     overlay.generate(json!({"kustomize.version": "old"})).fails(2, "not registered");
     assert_eq!(overlay.calls(), ["build ~/app -x"]);
 }
+
+#[test]
+fn a_version_without_options_of_its_own_has_the_general_ones() {
+    let overlay = Sidecar::overlay();
+    let paths = format!("v5={}", overlay.scratch.path("bin/kustomize").display());
+    let overlay = overlay
+        .variable("SYNCPROOF_KUSTOMIZE_PATHS", &paths)
+        .variable("SYNCPROOF_KUSTOMIZE_BUILD_OPTIONS", "-x");
+    overlay.generate(json!({"kustomize.version": "v5"})).success();
+    assert_eq!(overlay.calls(), ["build ~/app -x"]);
+}

@@ -1,2 +1,2 @@
-# Needs the build options of the registered version.
+# Only the registered version builds this.
 resources: [../component/extra.yaml]
