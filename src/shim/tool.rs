@@ -11,6 +11,7 @@ const APP_NAME: &str = "ARGOCD_APP_NAME";
 const APP_NAMESPACE: &str = "ARGOCD_APP_NAMESPACE";
 
 type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
+type NameAndNamespace = (String, Option<String>);
 
 pub struct Tool {
     pub name: &'static str,
@@ -20,8 +21,8 @@ pub struct Tool {
     output_flag: &'static str,
     kube_version_flag: &'static str,
     grammar: Grammar,
-    /// The app's name and namespace; `None` if the output is not the app's last word.
-    identify: fn(&Arguments, Variables) -> Option<(String, Option<String>)>,
+    /// `None` if another renderer goes on to work on the output.
+    identify: fn(&Arguments, Variables) -> Option<NameAndNamespace>,
 }
 
 /// A call that prints an app's manifests.
@@ -73,7 +74,7 @@ pub static TOOLS: [Tool; 2] = [
     },
 ];
 
-fn helm_release(arguments: &Arguments, variable: Variables) -> Option<(String, Option<String>)> {
+fn helm_release(arguments: &Arguments, variable: Variables) -> Option<NameAndNamespace> {
     // Argo CD gives Helm no such variable. So the caller is a plugin, or a Kustomize that was named
     // by its path and has no shim, and either goes on to work on the chart's own output.
     if variable(APP_NAME).is_some() {
