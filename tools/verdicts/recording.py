@@ -21,7 +21,7 @@ Outcomes = dict[tuple[str, str], str]
 def record(directory: Path, crds: Sequence[Path], argocd: str, kubernetes: str) -> list[Row]:
     files = manifests_under(directory)
     # Numbered, as files in different directories may share a name.
-    apps = [dataclasses.replace(cases.Case.read(f), name=str(n)) for n, f in enumerate(files)]
+    apps = [dataclasses.replace(read(f), name=str(n)) for n, f in enumerate(files)]
     with (
         tempfile.TemporaryDirectory() as scratch,
         Cluster(made(scratch, "cluster"), ClusterOptions(version=kubernetes)) as cluster,
@@ -42,7 +42,7 @@ def record(directory: Path, crds: Sequence[Path], argocd: str, kubernetes: str) 
 def sync_all(
     argocd: ArgoCD, repo: GitRepo, apps: Sequence[cases.Case], mode: Mode
 ) -> dict[str, Outcomes]:
-    found = {}
+    found: dict[str, Outcomes] = {}
     for batch in cases.batches(argocd.cluster.api, apps):
         print(f"syncing {len(batch)} apps under {mode}", file=sys.stderr)
         with cases.deployment(argocd, repo, batch, "verdict", mode) as deployed:
@@ -73,8 +73,15 @@ def needed_crds(apps: Sequence[cases.Case], paths: Sequence[Path]) -> list[Json]
     """Only those in use: each one slows the server and Argo CD."""
     used = {objects.group_kind(item) for app in apps for item in app.items}
     files = [file for path in paths for file in manifests_under(path)]
-    crds = [crd for file in files for crd in cases.Case.read(file).crds]
+    crds = [crd for file in files for crd in read(file).crds]
     return [crd for crd in crds if objects.defined_by(crd) in used]
+
+
+def read(file: Path) -> cases.Case:
+    try:
+        return cases.Case.read(file)
+    except RuntimeError as error:
+        raise RuntimeError(f"{file}: {error}") from error
 
 
 def manifests_under(path: Path) -> list[Path]:
