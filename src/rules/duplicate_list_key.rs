@@ -5,15 +5,18 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::{Check, Fault, Impact, Rule, Subject, rule};
-use crate::argocd::Diff;
+use crate::argocd::{Diff, releases};
 use crate::finding::Severity;
 use crate::schema::validation::{is_lax_list, is_optional_key};
 use crate::schema::{ListType, Origin, Shape, Visit};
+use crate::version::Minor;
 
 pub const RULE: Rule = rule!("duplicate-list-key", Check::Field(check));
 
 /// Server-side apply takes an absent name here for an empty one.
 const DEFAULTS_ITS_KEY: &str = "io.k8s.api.core.v1.LocalObjectReference";
+/// An Argo CD with this schema or an older one does not know that.
+const LAST_WITHOUT_DEFAULT: Minor = Minor(1, 29);
 
 fn check(subject: &Subject, visit: &Visit, faults: &mut Vec<Fault>) {
     let (Value::Array(items), Some(list)) = (visit.value, visit.shape) else { return };
@@ -62,7 +65,11 @@ fn keyless(subject: &Subject, list: &Visit, index: usize, item: &Value) -> Optio
     let impact = match is_optional_key(owner, list.key()?) && !item.is_null() {
         true if !subject.is_compiled_into_argocd() => return None,
         true if shape.items()?.type_name() == Some(DEFAULTS_ITS_KEY) => {
-            Impact::NONE.on_diff(Diff::Legacy, Severity::Error).on_diff(Diff::Server, Severity::Error)
+            let impact =
+                Impact::NONE.on_diff(Diff::Legacy, Severity::Error).on_diff(Diff::Server, Severity::Error);
+            let release = subject.settings.argocd_version.and_then(releases::find);
+            let lacks_default = release.is_some_and(|release| release.schema <= LAST_WITHOUT_DEFAULT);
+            if lacks_default { impact.on_diff(Diff::Structured, Severity::Error) } else { impact }
         }
         true => Impact::REFUSED_BY_SERVER_APPLY.on_diff(Diff::Legacy, Severity::Error),
         false => Impact::REFUSED,
