@@ -20,6 +20,12 @@ fn options_become_parameters_and_comments_stay() {
 }
 
 #[test]
+fn a_lone_source_with_only_defaults_is_left_to_detection() {
+    let migrated = run("migrate", &app("source:\n    directory: {recurse: false}")).success();
+    assert_eq!(migrated, app("source:\n    plugin:\n      name: syncproof"));
+}
+
+#[test]
 fn a_second_run_changes_nothing() {
     let run = run("migrate", MIGRATED);
     assert!(run.stderr.contains("0 migrated, 3 already on the plugin"), "{run:?}");

@@ -94,10 +94,14 @@ class ArgoCDServers:
         self._redis("flushall")
 
     def cached_manifests(self, app: str) -> list[Json]:
-        """The objects of the app's one render in the repo server's cache."""
-        (key,) = self._redis("keys", f"mfst|*|{app}|*").decode().splitlines()
-        entry = json.loads(gzip.decompress(self._redis("get", key).removesuffix(b"\n")))
-        return [json.loads(text) for text in entry["manifestResponse"].get("manifests", [])]
+        """The objects that the repo server has cached for an app, however often it rendered."""
+        renders = set()
+        for key in self._redis("keys", f"mfst|*|{app}|*").decode().splitlines():
+            entry = json.loads(gzip.decompress(self._redis("get", key).removesuffix(b"\n")))
+            renders.add(tuple(entry["manifestResponse"].get("manifests", [])))
+        if len(renders) != 1:
+            raise RuntimeError(f"the cache has {len(renders)} different renders of {app}")
+        return [json.loads(text) for text in renders.pop()]
 
     def _redis(self, *command: str) -> bytes:
         client = ["redis-cli", "--raw", "-h", LOOPBACK, "-p", str(self._redis_port)]

@@ -82,6 +82,6 @@ directory-exclude: {path: plain, directory: {recurse: true, exclude: "{**/*.yaml
 directory-only-json: {path: plain, directory: {include: "*.json"}}
 directory-fragile: {path: fragile}
 
-both-detected: {path: both, directory: {recurse: false}}
+both-detected: {path: both}
 both-as-helm: {path: both, helm: {releaseName: other}}
 both-as-directory: {path: both, directory: {include: a.yaml}}
