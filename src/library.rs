@@ -66,7 +66,7 @@ impl Filter {
             "{name} holds no Kubernetes object"
         );
         if let Some(finding) = outcome.failure(&self.settings, FailOn::Never) {
-            bail!("{name}:{}: {}: {}", finding.line, finding.rule, log::describe(finding));
+            bail!("{}: {}: {}", log::place(finding), finding.rule, log::describe(finding));
         }
         Ok(Filtered {
             manifests: String::from_utf8(sources[0].encode(&outcome.stream()?).into_owned())?,

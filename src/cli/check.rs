@@ -10,7 +10,7 @@ use super::settings_args::SettingsArgs;
 use super::{Status, input, output, rendered};
 use crate::files::{STDIN, Scope, Survey};
 use crate::pipeline::Goal;
-use crate::report::Report;
+use crate::report::{Format, Report};
 use crate::settings::FailOn;
 
 /// Tell, with no cluster, what Argo CD will make of some manifests
@@ -52,6 +52,11 @@ impl Check {
             output::tell("syncproof: the charts and overlays here are checked only with --render\n");
         }
         let mut outcome = input::run(&survey.inputs, &settings, Goal::Findings)?;
+        if let (Format::Sarif, Some(first)) = (self.format.format, survey.inputs.sources.first()) {
+            // Code scanning has no place for a result without a file.
+            let of_the_run = outcome.findings.iter_mut().filter(|finding| finding.file.is_empty());
+            of_the_run.for_each(|finding| finding.file.clone_from(&first.name));
+        }
         rendered::relocate(&mut outcome);
         outcome.problems.append(&mut survey.problems);
         outcome.problems.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));

@@ -85,11 +85,9 @@ impl Filter {
 pub fn tell_and_judge(outcome: &Outcome, settings: &Settings) -> bool {
     output::tell(&report::log::render(outcome));
     let Some(finding) = outcome.failure(settings, FailOn::Never) else { return true };
-    let place = report::printable(&finding.file);
-    output::tell(&format!(
-        "syncproof: nothing written, because of {} at {place}:{}\n",
-        finding.rule, finding.line
-    ));
+    let place =
+        if finding.file.is_empty() { String::new() } else { format!(" at {}", report::log::place(finding)) };
+    output::tell(&format!("syncproof: nothing written, because of {}{place}\n", finding.rule));
     false
 }
 

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
 
-use super::{blind_spots, count, object_name, printable, severity_style};
+use super::{blind_spots, count, object_name, printable, severity_style, wording};
 use crate::finding::{Finding, Fixability, Severity};
 use crate::pipeline::Outcome;
 
@@ -19,11 +19,10 @@ pub fn render(outcome: &Outcome) -> String {
         } else {
             (severity_style(finding.severity), finding.severity.to_string())
         };
-        let place = printable(&finding.file);
         let _ = writeln!(
             text,
-            "{place}:{}: {style}{label}[{}]{style:#} {}",
-            finding.line,
+            "{}: {style}{label}[{}]{style:#} {}",
+            place(finding),
             finding.rule,
             printable(&describe(finding))
         );
@@ -51,6 +50,14 @@ pub fn render(outcome: &Outcome) -> String {
         blind_spots(&outcome.summary),
     );
     text
+}
+
+/// `file:line`, or the program's name for a finding about the whole run.
+pub fn place(finding: &Finding) -> String {
+    match finding.file.as_str() {
+        "" => "syncproof".to_owned(),
+        file => wording::place(&printable(file), finding.line, 0),
+    }
 }
 
 /// A finding on one line, without its place.

@@ -187,3 +187,22 @@ fn the_column_is_the_real_one_on_a_long_line() {
         |needle: &str| text.lines().find_map(|line| Some(line.split_once(needle)?.0.chars().count()));
     assert_eq!(column_of("^^^"), column_of("\"extra\""));
 }
+
+#[test]
+fn a_finding_about_the_whole_run_has_no_made_up_place() {
+    let settings = "--argocd-version 2.12 --kube-version 1.34 --select untested-version";
+    let report = |format: &str| {
+        run(&format!("check --format {format} --stdin-filename a.yaml {settings}"), CONFIG_MAP)
+    };
+    for format in ["text", "github", "junit"] {
+        let text = report(format).stdout;
+        assert!(
+            text.contains("untested-version") && !text.contains("a.yaml") && !text.contains(":0"),
+            "{text}"
+        );
+    }
+    let location = report("sarif").json()["runs"][0]["results"][0]["locations"][0].take();
+    assert_eq!(location, json!({"physicalLocation": {"artifactLocation": {"uri": "a.yaml"}}}));
+    let log = run(&format!("filter {settings}"), CONFIG_MAP).stderr;
+    assert!(log.starts_with("syncproof: ") && log.contains("[untested-version]"), "{log}");
+}
