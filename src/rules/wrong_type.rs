@@ -76,9 +76,9 @@ fn malformed(subject: &Subject, visit: &Visit, shape: Shape) -> Option<(String, 
     Some((message.to_owned(), remedy))
 }
 
-/// Go's decoder passes over line breaks. A CRD's validation takes no empty text.
+/// Go's decoder passes over line breaks. A CRD's validation takes neither those nor empty text.
 fn is_base64(text: &str, is_built_in: bool) -> bool {
-    let symbols = text.bytes().filter(|byte| !matches!(byte, b'\r' | b'\n'));
+    let symbols = text.bytes().filter(|byte| !(is_built_in && matches!(byte, b'\r' | b'\n')));
     let (mut length, mut padding) = (0, 0);
     for symbol in symbols {
         length += 1;

@@ -39,6 +39,8 @@ struct Validation {
     lax_lists: FieldsByType,
     /// The keyed lists in which the server stores an entry without its key.
     optional_keys: FieldsByType,
+    /// The maps whose keys become file names.
+    files: FieldsByType,
     /// The maps of labels outside metadata.
     labels: FieldsByType,
 }
@@ -60,6 +62,10 @@ pub fn is_optional_key(type_name: &str, field: &str) -> bool {
     VALIDATION.optional_keys.get(type_name).is_some_and(|fields| fields.contains(field))
 }
 
+pub fn holds_files(type_name: &str, field: &str) -> bool {
+    VALIDATION.files.get(type_name).is_some_and(|fields| fields.contains(field))
+}
+
 pub fn holds_labels(type_name: &str, field: &str) -> bool {
     VALIDATION.labels.get(type_name).is_some_and(|fields| fields.contains(field))
 }
@@ -76,8 +82,12 @@ mod tests {
             let (kind, group) = key.split_once('.').unwrap_or((key, ""));
             assert!(!Schemas::default().api_versions_of(group, kind).is_empty(), "{key}");
         }
-        for (type_name, fields) in
-            VALIDATION.lax_lists.iter().chain(&VALIDATION.optional_keys).chain(&VALIDATION.labels)
+        for (type_name, fields) in VALIDATION
+            .lax_lists
+            .iter()
+            .chain(&VALIDATION.optional_keys)
+            .chain(&VALIDATION.files)
+            .chain(&VALIDATION.labels)
         {
             let known = &Schemas::built_in_type(type_name).unwrap().fields;
             assert!(fields.iter().all(|field| known.contains_key(field)), "{type_name}");

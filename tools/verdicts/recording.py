@@ -66,7 +66,9 @@ def outcomes_of(verdict: Verdict) -> Outcomes:
 
 
 def key_of(resource: Json) -> tuple[str, str]:
-    return resource["kind"], resource.get("name", "")
+    """An object without a name can only be told by its file."""
+    name = resource.get("name")
+    return (resource["kind"], name) if name else (WHOLE_FILE, WHOLE_FILE)
 
 
 def needed_crds(apps: Sequence[cases.Case], paths: Sequence[Path]) -> list[Json]:

@@ -21,7 +21,7 @@ fn check_field(subject: &Subject, visit: &Visit, faults: &mut Vec<Fault>) {
         // An apply does not write it.
         _ if visit.within_status => {}
         Origin::Catalogue => {}
-        Origin::BuiltIn => names::check_labels(visit, faults),
+        Origin::BuiltIn => names::check_map(visit, faults),
         _ => limits::check(subject, visit, faults),
     }
 }

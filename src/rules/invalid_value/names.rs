@@ -7,7 +7,7 @@ use crate::argocd::Write;
 use crate::finding::Severity;
 use crate::manifest::FieldPath;
 use crate::rules::{Fault, Impact, Subject};
-use crate::schema::validation::{NameForm, holds_labels, name_rule};
+use crate::schema::validation::{NameForm, holds_files, holds_labels, name_rule};
 use crate::schema::{Origin, Visit};
 
 const MAX_LABEL: usize = 63;
@@ -107,10 +107,15 @@ fn form_demand(name: &str, form: NameForm) -> Option<String> {
     (name.len() > most).then(|| format!("at most {most} characters, not {}", name.len()))
 }
 
-pub fn check_labels(visit: &Visit, faults: &mut Vec<Fault>) {
+pub fn check_map(visit: &Visit, faults: &mut Vec<Fault>) {
     let (Value::Object(map), Some(field), Some(parent)) = (visit.value, visit.key(), visit.parent) else {
         return;
     };
+    if parent.shape.and_then(|shape| shape.type_name()).is_some_and(|name| holds_files(name, field)) {
+        let message = "a data key takes 1 to 253 letters, digits, `-`, `_` and `.`, and no `..` first";
+        let invalid = map.keys().filter(|key| !is_file_name(key));
+        return faults.extend(invalid.map(|key| refused(visit.path().key(key), message, "rename it")));
+    }
     let are_labels = match field {
         "labels" | "annotations" if is_checked_metadata(parent) => field == "labels",
         // The server checks nothing in a claim template until it makes a claim of it.
@@ -161,6 +166,13 @@ fn plain_name_demand(name: &str) -> Option<String> {
         return Some(PLAIN_NAME.to_owned());
     }
     (name.len() > MAX_LABEL).then(|| format!("at most {MAX_LABEL} characters, not {}", name.len()))
+}
+
+fn is_file_name(key: &str) -> bool {
+    (1..=MAX_SUBDOMAIN).contains(&key.len())
+        && key.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        && key != "."
+        && !key.starts_with("..")
 }
 
 fn is_dns_label(text: &str) -> bool {
