@@ -39,7 +39,7 @@ fn an_oversized_body_gets_413() {
 
 #[test]
 fn slow_headers_and_slow_bodies_get_408() {
-    let server = Server::start(&Scratch::new(), "--timeout 3");
+    let server = Server::start(&Scratch::new(), "--timeout 5");
     let (headers, body) =
         ("POST /v1/filter HTTP/1.1\r\nX-Slow: ", server.head("POST", "/v1/filter", 100_000));
     let (mut silent, stalled) = (server.open(""), [server.open(headers), server.open(&body)]);
@@ -166,6 +166,7 @@ fn wrong_options_stop_it_before_it_listens() {
         ("--token-file blank", "holds no token"),
         ("--token-file missing", "cannot read missing"),
         ("--schemas blank", "not a schema bundle"),
+        ("--application-file blank", "is for the manifests of one app"),
         ("--write-schemas bundle.json", "needs --cluster"),
         ("--listen 127.0.0.1:0 --cluster --kubeconfig missing", "cannot use the kubeconfig"),
         ("--listen 127.0.0.1:0 --cluster --kubeconfig blank --write-schemas no/bundle.json", "cannot write"),
