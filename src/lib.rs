@@ -30,6 +30,7 @@ mod finding;
 mod generated;
 mod krm;
 mod library;
+mod live;
 mod manifest;
 mod migrate;
 mod operator;

@@ -1,10 +1,13 @@
 //! The command line. One file a command, and no logic of its own.
 
 mod check;
+mod diff;
+mod doctor;
 mod explain;
 mod filter;
 mod format_arg;
 mod input;
+mod inquiry_args;
 mod install;
 mod known_schemas;
 mod krm;
@@ -36,6 +39,8 @@ struct Cli {
 enum Command {
     Filter(filter::Filter),
     Check(check::Check),
+    Diff(diff::Diff),
+    Doctor(doctor::Doctor),
     Schemas(schemas::SchemasCommand),
     Plugin(plugin::Plugin),
     Install(install::Install),
@@ -74,6 +79,8 @@ pub fn main() -> ExitCode {
     let result = match Cli::parse_from(arguments()).command {
         Command::Filter(command) => command.run(),
         Command::Check(command) => command.run(),
+        Command::Diff(command) => command.run(),
+        Command::Doctor(command) => command.run(),
         Command::Schemas(command) => command.run(),
         Command::Plugin(command) => command.run(),
         Command::Install(command) => command.run(),

@@ -22,7 +22,7 @@ pub struct SettingsArgs {
     no_config: bool,
     /// The manifests' Application or ApplicationSet: gives the modes, name, namespace and ignore rules
     #[arg(long, value_name = "FILE")]
-    application_file: Option<PathBuf>,
+    pub application_file: Option<PathBuf>,
 }
 
 impl SettingsArgs {

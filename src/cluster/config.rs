@@ -9,8 +9,13 @@ use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 
 use super::failure::causes;
 
-/// Unlike `Config::infer`, never takes a broken kubeconfig as leave to ask the pod's own cluster.
 pub async fn load(path: Option<&Path>, context: Option<&str>) -> Result<Config> {
+    Ok(load_named(path, context).await?.0)
+}
+
+/// Also gives the name of the context. Unlike `Config::infer`, never takes a broken kubeconfig as
+/// leave to ask the pod's own cluster.
+pub async fn load_named(path: Option<&Path>, context: Option<&str>) -> Result<(Config, Option<String>)> {
     let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
     let has_default = || env::home_dir().is_some_and(|home| home.join(".kube/config").exists());
     let kubeconfig = match path {
@@ -18,6 +23,7 @@ pub async fn load(path: Option<&Path>, context: Option<&str>) -> Result<Config> 
         None if is_set("KUBECONFIG") || has_default() => Kubeconfig::read(),
         None if is_set("KUBERNETES_SERVICE_HOST") && context.is_none() => {
             return Config::incluster()
+                .map(|config| (config, None))
                 .map_err(|error| anyhow!("cannot use this pod's service account: {}", causes(&error)));
         }
         None => bail!("no cluster to ask: pass --kubeconfig, set KUBECONFIG, or write ~/.kube/config"),
@@ -32,7 +38,8 @@ pub async fn load(path: Option<&Path>, context: Option<&str>) -> Result<Config> 
         );
     }
     let options = KubeConfigOptions { context: context.map(str::to_owned), ..KubeConfigOptions::default() };
-    Config::from_custom_kubeconfig(kubeconfig, &options).await.map_err(unusable)
+    let name = options.context.clone().or_else(|| kubeconfig.current_context.clone());
+    Ok((Config::from_custom_kubeconfig(kubeconfig, &options).await.map_err(unusable)?, name))
 }
 
 fn unusable(error: KubeconfigError) -> anyhow::Error {

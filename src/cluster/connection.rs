@@ -17,8 +17,9 @@ use serde_json::value::RawValue;
 use tokio::sync::Semaphore;
 
 use super::config;
-use super::failure::{Failure, Refusal, causes};
+use super::failure::{Failure, causes};
 use super::progress::Progress;
+use crate::live::diff::DryRun;
 use crate::version::Version;
 
 /// The most requests that are under way at once.
@@ -29,6 +30,7 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(45);
 const ATTEMPTS: u32 = 6;
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 const JSON: &str = "application/json";
+const METADATA: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
 /// Cheap to clone; clones share the bound on requests.
 #[derive(Clone)]
@@ -38,11 +40,16 @@ pub struct Cluster {
     /// The API server's URL.
     pub server: String,
     pub version: Version,
+    /// The name of the kubeconfig's context, if there is one.
+    pub context: Option<String>,
+    /// The context's namespace.
+    pub namespace: String,
 }
 
 struct Call<'a> {
     method: Method,
     path: &'a str,
+    accept: &'a str,
     content_type: &'a str,
     body: &'a [u8],
 }
@@ -58,16 +65,24 @@ struct Page<'a> {
 impl Cluster {
     /// Fails unless the server answers. Must run inside a tokio runtime.
     pub async fn connect(kubeconfig: Option<&Path>, context: Option<&str>) -> Result<Self> {
-        let mut config = config::load(kubeconfig, context).await?;
+        let (mut config, context) = config::load_named(kubeconfig, context).await?;
         config.connect_timeout = Some(CONNECT_TIMEOUT);
         config.default_retry = false;
         let agent = concat!("syncproof/", env!("CARGO_PKG_VERSION"));
         config.headers.push((USER_AGENT, HeaderValue::from_static(agent)));
         let server = config.cluster_url.to_string().trim_end_matches('/').to_owned();
+        let namespace = config.default_namespace.clone();
         let client = Client::try_from(config)
             .map_err(|error| anyhow!("cannot sign in to {server}: {}", without_output(&error)))?;
         let unknown = Version { minor: crate::version::Minor(0, 0), patch: None };
-        let cluster = Self { client, permits: Arc::new(Semaphore::new(IN_FLIGHT)), server, version: unknown };
+        let cluster = Self {
+            client,
+            permits: Arc::new(Semaphore::new(IN_FLIGHT)),
+            server,
+            version: unknown,
+            context,
+            namespace,
+        };
         let info: Value = cluster.get("/version").await.context("cannot ask the cluster for its version")?;
         let version = info["gitVersion"].as_str().and_then(|text| text.parse().ok());
         let version =
@@ -83,19 +98,62 @@ impl Cluster {
         self.parse(&self.send(&Call::get(path)).await?)
     }
 
+    /// `None` if the server has no such object.
+    pub async fn find(&self, path: &str) -> Result<Option<Value>, Failure> {
+        match self.get(path).await {
+            Err(failure) if failure.has_code(404) => Ok(None),
+            found => found.map(Some),
+        }
+    }
+
     /// Hands over the items of a collection one at a time, so that memory follows `page_size`.
-    pub async fn list(
+    pub async fn list(&self, path: &str, page_size: usize, each: impl FnMut(Value)) -> Result<(), Failure> {
+        self.list_as(JSON, path, page_size, each).await
+    }
+
+    /// As `list`, with nothing but each object's metadata.
+    pub async fn list_metadata(
         &self,
+        path: &str,
+        page_size: usize,
+        each: impl FnMut(Value),
+    ) -> Result<(), Failure> {
+        self.list_as(METADATA, path, page_size, each).await
+    }
+
+    /// The only request that is not a read.
+    pub async fn dry_run(&self, collection: &str, name: &str, request: &DryRun) -> Result<Value, Failure> {
+        let query = format!("dryRun=All&fieldManager={}&fieldValidation=Ignore", DryRun::MANAGER);
+        let object = format!("{collection}/{}?{query}", encoded(name));
+        let (method, path, content_type, body) = match request {
+            DryRun::Apply(body) => {
+                (Method::PATCH, object + "&force=true", "application/apply-patch+yaml", body)
+            }
+            DryRun::MergePatch(body) => (Method::PATCH, object, "application/merge-patch+json", body),
+            DryRun::Create(body) => (Method::POST, format!("{collection}?{query}"), JSON, body),
+        };
+        let body = body.to_string();
+        self.parse(
+            &self
+                .send(&Call { method, path: &path, accept: JSON, content_type, body: body.as_bytes() })
+                .await?,
+        )
+    }
+
+    async fn list_as(
+        &self,
+        accept: &str,
         path: &str,
         page_size: usize,
         mut each: impl FnMut(Value),
     ) -> Result<(), Failure> {
-        let progress = Progress::new(format!("reading {}", path.rsplit('/').next().unwrap_or(path)));
+        let plural = path.split('?').next().and_then(|path| path.rsplit('/').next());
+        let progress = Progress::new(format!("reading {}", plural.unwrap_or(path)));
         let mut token = String::new();
         loop {
             let joint = if path.contains('?') { '&' } else { '?' };
             let page_path = format!("{path}{joint}limit={page_size}&continue={}", encoded(&token));
-            let body = self.send(&Call::get(&page_path)).await;
+            let body = self.send(&Call { accept, ..Call::get(&page_path) }).await;
             let metadata = match &body {
                 Ok(body) => {
                     let page: Page = self.parse(body)?;
@@ -134,7 +192,7 @@ impl Cluster {
             let is_busy = status == StatusCode::TOO_MANY_REQUESTS
                 || (status.is_server_error() && retry_after.is_some());
             if !is_busy || attempt == ATTEMPTS {
-                return Err(Failure::Refused(Refusal::from_response(status.as_u16(), &body)));
+                return Err(Failure::from_response(status.as_u16(), &body));
             }
             let pause = retry_after.unwrap_or(Duration::from_millis(125 << attempt));
             tokio::time::sleep(pause.min(LONGEST_PAUSE)).await;
@@ -146,7 +204,7 @@ impl Cluster {
         let request = Request::builder()
             .method(&call.method)
             .uri(call.path)
-            .header(ACCEPT, JSON)
+            .header(ACCEPT, call.accept)
             .header(CONTENT_TYPE, call.content_type)
             .body(Body::from(call.body.to_vec()))
             .map_err(|error| self.unreachable(&causes(&error)))?;
@@ -168,7 +226,7 @@ impl Cluster {
 
 impl<'a> Call<'a> {
     fn get(path: &'a str) -> Self {
-        Self { method: Method::GET, path, content_type: JSON, body: &[] }
+        Self { method: Method::GET, path, accept: JSON, content_type: JSON, body: &[] }
     }
 }
 

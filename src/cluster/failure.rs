@@ -4,6 +4,10 @@ use std::error::Error;
 
 use serde_json::Value;
 
+use crate::finding::Severity;
+use crate::live::Cause;
+use crate::live::diff::Refusal;
+
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Failure {
     #[error("{0}")]
@@ -13,16 +17,7 @@ pub enum Failure {
     Unreachable(String),
 }
 
-/// The `Status` that the server sent in place of an object.
-#[derive(Debug, Clone, Default, thiserror::Error)]
-#[error("{message}")]
-pub struct Refusal {
-    pub code: u16,
-    pub message: String,
-    pub status: Value,
-}
-
-impl Refusal {
+impl Failure {
     pub fn from_response(code: u16, body: &[u8]) -> Self {
         let status: Value = serde_json::from_slice(body).unwrap_or_default();
         let message = match (code, status["message"].as_str()) {
@@ -30,11 +25,23 @@ impl Refusal {
             (_, Some(message)) => message.to_owned(),
             (_, None) => format!("the server answered with HTTP status {code}"),
         };
-        Self { code, message, status }
+        Self::Refused(Refusal { code, message, status })
     }
-}
 
-impl Failure {
+    /// The finding for a check that could not run, unless no later request can fare better.
+    pub fn gap(self, severity: Severity, what: &str) -> Result<Cause, Self> {
+        match self {
+            Self::Refused(refusal) if refusal.code != 401 => {
+                let remedy = match refusal.code {
+                    403 => "grant that right; manifests/rbac has what each command needs",
+                    _ => "run again once the server answers",
+                };
+                Ok(Cause::not_checked(severity, format!("could not check {what}: {refusal}"), remedy))
+            }
+            fatal => Err(fatal),
+        }
+    }
+
     pub fn has_code(&self, code: u16) -> bool {
         matches!(self, Self::Refused(refusal) if refusal.code == code)
     }

@@ -1,16 +1,24 @@
 //! Asks a cluster. Every request is a read or a dry run.
 
+mod argocd;
 mod config;
 mod connection;
+mod diff;
+mod discovery;
+mod doctor;
 mod failure;
+mod nodes;
 mod progress;
 mod schemas;
 mod watch;
 
 use anyhow::{Context, Result};
 
+pub use argocd::Inquiry;
 pub use config::load as load_config;
 pub use connection::Cluster;
+pub use diff::{Differences, Session};
+pub use doctor::examine;
 pub use schemas::InstalledSchemas;
 pub use watch::{CrdEvent, watch_crds};
 

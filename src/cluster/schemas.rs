@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::Cluster;
+use super::discovery::Resource;
 use super::failure::Failure;
 use crate::schema::{CrdSet, Origin, Schemas};
 use crate::version::Minor;
@@ -32,13 +33,7 @@ impl InstalledSchemas {
 }
 
 pub async fn each_crd(cluster: &Cluster, mut each: impl FnMut(&Value)) -> Result<(), Failure> {
-    let with_type = |mut crd: Value| {
-        // The items of a list do not say what they are.
-        if let Some(fields) = crd.as_object_mut() {
-            fields.insert("apiVersion".to_owned(), "apiextensions.k8s.io/v1".into());
-            fields.insert("kind".to_owned(), "CustomResourceDefinition".into());
-        }
-        each(&crd);
-    };
-    cluster.list(CRDS, PAGE_SIZE, with_type).await
+    let crds =
+        Resource::new("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions");
+    cluster.list(CRDS, PAGE_SIZE, |crd| each(&crds.typed(crd))).await
 }

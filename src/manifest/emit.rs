@@ -17,6 +17,16 @@ pub enum Quoting {
     Json,
 }
 
+/// A value as a YAML document, for people.
+pub fn as_yaml(value: &Value) -> String {
+    block(value, 0)
+}
+
+/// A value as YAML in flow style, for people.
+pub fn one_line(value: &Value) -> String {
+    flow(value, Quoting::Minimal)
+}
+
 /// A value on one line.
 pub fn flow(value: &Value, quoting: Quoting) -> String {
     match value {

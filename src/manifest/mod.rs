@@ -29,6 +29,7 @@ pub use comments::Comment;
 pub use document::{Document, Excerpt, Location};
 pub use edit::Edit;
 pub use emit::{Quoting, flow as to_flow};
+pub use emit::{as_yaml, one_line};
 pub use error::InputError;
 pub use join::join;
 pub use mask::mask_secrets;

@@ -9,6 +9,7 @@ mod fault;
 mod ignored;
 mod impact;
 mod invalid_value;
+pub mod live;
 mod lost_content;
 mod missing_default;
 mod object_too_large;
@@ -21,11 +22,14 @@ mod unknown_field;
 mod untested_version;
 mod wrong_type;
 
-pub use annotation_size::{OVERRUN, Verdict, assess_size};
+pub use annotation_size::{HEADROOM, OVERRUN, Verdict, assess_size};
+pub use blocking_ignore_rule::RULE as BLOCKING_IGNORE_RULE;
 pub use fault::{Fault, Fix, Safety};
 pub use impact::Impact;
 pub use lost_content::lost_content;
 pub use object_too_large::RULE as TOO_LARGE;
+pub use schema_skew::RULE as SCHEMA_SKEW;
+pub use stuck_selector::RULE as STUCK_SELECTOR;
 pub use subject::Subject;
 pub use untested_version::untested_version;
 
@@ -85,6 +89,16 @@ pub const RULES: &[Rule] = &[
     stuck_selector::RULE,
     blocking_ignore_rule::RULE,
     lost_content::RULE,
+    live::GIT_CHANGE,
+    live::FOREIGN_CHANGE,
+    live::IMMUTABLE_FIELD,
+    live::REFUSED_CHANGE,
+    live::LEFTOVER_FIELD,
+    live::LEGACY_CRD,
+    live::MISSING_CRD,
+    live::NO_MATCHING_NODE,
+    live::APPLICATION_ERROR,
+    live::NOT_CHECKED,
 ];
 
 pub fn find(id: &str) -> Result<&'static Rule, String> {

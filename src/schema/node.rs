@@ -58,6 +58,9 @@ pub struct Node {
     pub list: ListType,
     #[serde(skip_serializing_if = "is_default")]
     pub keys: Vec<String>,
+    /// The key by which client-side apply merges this list; without one it replaces the list.
+    #[serde(skip_serializing_if = "is_default")]
+    pub merge_key: Option<String>,
     /// The first and last Kubernetes that have this field.
     #[serde(skip_serializing_if = "is_default")]
     pub since: Option<Minor>,

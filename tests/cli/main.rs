@@ -4,6 +4,7 @@
 
 mod application_file;
 mod check;
+mod cluster;
 mod common;
 mod doors;
 mod filter;

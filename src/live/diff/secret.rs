@@ -1,0 +1,62 @@
+//! Secrets: two ways to write their values, and none to show them.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::Value;
+
+use crate::live::entries;
+use crate::live::place::Place;
+
+/// All else is hidden, so that a misspelt `stringData` is too.
+const SHOWN: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immutable"];
+
+/// Moves `stringData` into `data`, as the server does.
+pub fn fold(secret: &mut Value) {
+    let plain =
+        secret.as_object_mut().and_then(|fields| fields.shift_remove("stringData")).unwrap_or_default();
+    for (key, value) in entries(&plain) {
+        let encoded =
+            value.as_str().map_or_else(|| value.clone(), |text| BASE64_STANDARD.encode(text).into());
+        Place::of(&["data", key]).set(secret, Some(encoded));
+    }
+}
+
+/// Puts the live value wherever Argo CD wrote its row of plus signs, and says if it wrote any.
+pub fn unmask(secret: &mut Value, live: Option<&Value>) -> bool {
+    let is_mask = |value: &Value| {
+        value.as_str().is_some_and(|text| text.len() >= 8 && text.bytes().all(|byte| byte == b'+'))
+    };
+    let places: Vec<_> =
+        value_places(secret).filter(|place| place.find(secret).is_some_and(is_mask)).collect();
+    for place in &places {
+        if let Some(held) = live.and_then(|live| place.find(live)) {
+            place.set(secret, Some(held.clone()));
+        }
+    }
+    !places.is_empty()
+}
+
+/// Replaces each value of the two by stars, which still tell whether it changes.
+pub fn mask(before: &mut Value, after: &mut Value) {
+    let places: Vec<_> = value_places(before).chain(value_places(after)).collect();
+    let (old, new) = (before.clone(), after.clone());
+    for place in places {
+        let (old, new) = (place.find(&old), place.find(&new));
+        let changes = old.zip(new).is_some_and(|(old, new)| old != new);
+        let stars =
+            |when: &str| Value::from(if changes { format!("*** ({when})") } else { "***".to_owned() });
+        old.and_then(|_| place.set(before, Some(stars("before"))));
+        new.and_then(|_| place.set(after, Some(stars("after"))));
+    }
+}
+
+fn value_places(secret: &Value) -> impl Iterator<Item = Place> {
+    let fields =
+        entries(secret).filter(|(key, _)| !SHOWN.contains(&key.as_str())).map(|(key, _)| Place::of(&[key]));
+    // Some tools repeat the data in an annotation.
+    fields.chain([Place::of(&["metadata", "annotations"])]).flat_map(|place| match place.find(secret) {
+        Some(Value::Object(map)) => map.keys().map(|key| place.key(key)).collect(),
+        Some(_) => vec![place],
+        None => Vec::new(),
+    })
+}

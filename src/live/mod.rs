@@ -1,0 +1,42 @@
+//! Explains what a cluster holds. Pure and synchronous: the requests are made in `cluster`.
+
+mod cause;
+mod compare;
+pub mod diff;
+pub mod doctor;
+mod facts;
+mod installation;
+mod layout;
+mod managed;
+mod merge;
+mod place;
+mod quantity;
+pub mod scheduling;
+
+pub use cause::{Cause, identity, listed, opts_out, title};
+pub use facts::{FACTS, Workload};
+pub use installation::{Installation, destination};
+
+use serde_json::Value;
+
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// Empty for what is no string.
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// Empty for what is no list.
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Empty for what is no map.
+fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    value.as_object().into_iter().flatten()
+}
+
+/// Empty for the core group.
+pub fn group_of(api_version: &str) -> &str {
+    api_version.split_once('/').map_or("", |(group, _)| group)
+}
