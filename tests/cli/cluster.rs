@@ -8,10 +8,11 @@ use serde_json::{Value, json};
 
 use crate::common::{CONFIG_MAP, Scratch};
 
+type Answer = fn(&str, usize) -> (u16, Value);
 type Requests = Arc<Mutex<Vec<String>>>;
 
 /// Writes the kubeconfig `config`. `answer` gets the request line and how often it came before; status 0 hangs up.
-fn serve(scratch: &Scratch, user: Value, answer: fn(&str, usize) -> (u16, Value)) -> Requests {
+fn serve(scratch: &Scratch, user: Value, answer: Answer) -> Requests {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let config = json!({
         "clusters": [{"name": "c", "cluster": {"server": format!("http://{}", listener.local_addr().unwrap())}}],
@@ -71,7 +72,7 @@ fn a_list_is_paged_and_survives_a_busy_server_and_an_expired_token() {
 
 #[test]
 fn trouble_is_exit_2_with_its_cause() {
-    let answers: [(fn(&str, usize) -> _, _); 5] = [
+    let answers: [(Answer, _); 5] = [
         (|_, _| (429, json!({"message": "too many requests"})), "too many requests"),
         (|_, _| (401, json!({})), "does not accept these credentials"),
         (|_, _| (403, json!({"message": "it is forbidden"})), "it is forbidden"),

@@ -356,7 +356,9 @@ def test_cause_and_remedy(story, name):
         assert (run.verdict.problems, run.answer.rules, run.answer.code) == ([], set(), 0)
         return
     assert run.verdict.synced == case.looks_synced
-    assert (run.answer.rules, run.answer.code) == ({case.rule, *case.beside}, 1), run.answer.findings
+    assert (run.answer.rules, run.answer.code) == ({case.rule, *case.beside}, 1), (
+        run.answer.findings
+    )
     assert all(case.says in finding["message"] for finding in run.answer.of(case.rule))
     assert any(case.advises in finding["remedy"] for finding in run.answer.of(case.rule))
     assert run.cured_verdict.problems == []
