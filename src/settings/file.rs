@@ -41,7 +41,7 @@ pub fn read_settings(
         let fail = |cause: String| document.error_at(&path, cause);
         if key == "version" {
             // All values of a ConfigMap are strings.
-            if value != FORMAT_VERSION && *value != FORMAT_VERSION.to_string() {
+            if value != FORMAT_VERSION && value.as_str() != Some(&FORMAT_VERSION.to_string()) {
                 return Err(fail(format!(
                     "this release reads only version {FORMAT_VERSION}; upgrade syncproof"
                 )));
