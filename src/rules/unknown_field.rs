@@ -36,12 +36,12 @@ fn check(subject: &Subject, visit: &Visit, faults: &mut Vec<Fault>) {
 
 /// Server-side apply takes anything in a map that declares no field at all, and the server then prunes it.
 fn pruned(visit: &Visit, name: &str) -> Option<Fault> {
-    let diffs: &[Diff] =
-        if visit.value.is_null() { &[Diff::Structured] } else { &[Diff::Legacy, Diff::Structured] };
+    let impact = Impact::NONE.out_of_sync(&[Diff::Legacy, Diff::Structured]);
     let message = format!("the CRD declares no field here, so the API server drops `{name}`");
     let remedy = "remove it, or have the CRD declare it or set `x-kubernetes-preserve-unknown-fields`";
-    (!visit.within_status)
-        .then(|| Fault::new(&RULE, Impact::NONE.out_of_sync(diffs), visit.path(), message, remedy))
+    // `dropped-value` removes a null.
+    (!visit.within_status && !visit.value.is_null())
+        .then(|| Fault::new(&RULE, impact, visit.path(), message, remedy))
 }
 
 fn undeclared(subject: &Subject, visit: &Visit, parent: Shape, name: &str) -> (String, String) {

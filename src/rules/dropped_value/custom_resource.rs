@@ -5,7 +5,12 @@ use crate::rules::{Fault, Impact, Safety};
 use crate::schema::{Visit, stored_default};
 
 pub fn check(visit: &Visit) -> Option<Fault> {
-    let shape = visit.shape.filter(|_| visit.value.is_null())?;
+    visit.value.as_null()?;
+    let Some(shape) = visit.shape else {
+        // Such as `creationTimestamp` in a bare `metadata`. Beside declared fields it may be a typo.
+        let is_bare = visit.parent?.shape?.node.fields.is_empty();
+        return is_bare.then(|| dropped(visit, STRUCTURED, Safety::Safe));
+    };
     if shape.node.nullable {
         let message = "client-side apply leaves this null out, and the API server then stores the default";
         let remedy = "write a value, or remove the key";
