@@ -142,7 +142,9 @@ impl<'a> Document<'a> {
     fn leading_comments(&self) -> &'a str {
         let lines = self.text.split_inclusive('\n');
         let comments = lines.take_while(|line| line.trim().is_empty() || line.trim_start().starts_with('#'));
-        &self.text[..comments.map(str::len).sum()]
+        // A lone CR also ends a comment, so what looks like one line may run into the content.
+        let content = self.tree.root().map_or(self.text.len(), |root| self.tree[root].span.start);
+        &self.text[..content.min(comments.map(str::len).sum())]
     }
 
     fn location(&self, start: usize, end: usize) -> Location {

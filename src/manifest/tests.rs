@@ -26,6 +26,7 @@ fn scalars_resolve_as_in_go_yaml() {
             json!([8, 9.5, 1000, 12000, 1, 0.5, 1.1, "1e999", 0]),
         ),
         ("[9223372036854775807, 9223372036854775808]", json!([i64::MAX, 9_223_372_036_854_775_808.0])),
+        ("[localhost:, 1:, {a:}, 'a!,', b:]", json!(["localhost:", "1:", {"a:": null}, "a!,", "b:"])),
         ("[1:30, =, <<, 2024-01-02, -inf, 0x]", json!(["1:30", "=", "<<", "2024-01-02", "-inf", "0x"])),
         ("[!!str 1, !!int '2', !!float 3, !!binary aGk=, !odd 4, ! 5]", json!(["1", 2, 3, "hi", "4", "5"])),
         (r#"["it\'s \'", 'a\''', "\\/", !odd, x]"#, json!(["it's '", "a\\'", "\\/", "x"])),
@@ -76,6 +77,10 @@ fn refusals_name_line_column_and_cause() {
         ("a: 1\nb: \"open\nc: 2\n".to_owned(), "2:4: invalid YAML: found unexpected end of stream"),
         ("é: \u{1}\n".to_owned(), "1:4: invalid YAML: control characters"),
         ("a: \"\\/\"\n".to_owned(), "1:5: invalid YAML: Kubernetes does not know the escape"),
+        ("a: [http://x/?y=1]\n".to_owned(), "1:14: invalid YAML: Kubernetes takes no `?`"),
+        ("a: [!a,b]\n".to_owned(), "1:9: invalid YAML"),
+        ("a: 1\n\u{feff}b: 2\n".to_owned(), "2:1: a byte-order mark inside"),
+        (format!("a: '!,'\nb: {}", "[".repeat(200_000)), "nested more than"),
         ("a: .inf\n".to_owned(), "1:4: JSON has no infinity"),
         ("a: !!int x\n".to_owned(), "1:4: the value does not fit"),
         ("~: 1\n".to_owned(), "1:1: a key must be"),
@@ -130,4 +135,20 @@ fn masking_follows_aliases_and_keeps_line_numbers() {
         masked,
         "apiVersion: v1\nkind: Secret\nx: ***\nstringData:\n  a: *x\n  b: ***\n\ntype: Opaque\n"
     );
+}
+
+#[test]
+fn masking_finds_a_secret_wherever_its_data_stands() {
+    let secret = "{apiVersion: v1, kind: Secret, metadata: {name: s, annotations: {copy: hunter2}}, # hunter2\n \
+                  data: {a: hunter2}, data: {}, stringdata: {b: hunter2}}";
+    let texts = [
+        format!("---\n{secret}"),
+        format!("kind: List\nitems: [{{kind: List, items: [{secret}]}}]"),
+        format!("kind: ConfigMap\n...\n{secret}"),
+    ];
+    for text in texts {
+        let masked = mask_secrets(&Source::from_text("in", &text)).unwrap();
+        assert!(!masked.contains("hunter2"), "{masked}");
+        assert_eq!(masked.matches('\n').count(), text.matches('\n').count());
+    }
 }

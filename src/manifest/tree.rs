@@ -74,6 +74,14 @@ impl Tree {
         }
     }
 
+    /// In the order of the text.
+    pub fn scalar_spans(&self) -> impl Iterator<Item = Range<usize>> {
+        self.nodes
+            .iter()
+            .filter(|node| matches!(node.kind, NodeKind::Scalar(_)))
+            .map(|node| node.span.clone())
+    }
+
     pub fn children(&self, id: NodeId) -> &[NodeId] {
         match &self[id].kind {
             NodeKind::List(_, children) | NodeKind::Map(_, children) => children,
@@ -160,6 +168,13 @@ impl TreeBuilder {
             NodeKind::List(Style::Flow, _) | NodeKind::Map(Style::Flow, _) => end,
             _ => last_child.unwrap_or(node.span.end),
         };
+    }
+
+    pub fn is_in_flow(&self) -> bool {
+        let is_block = |id: &NodeId| {
+            matches!(self.tree[*id].kind, NodeKind::List(Style::Block, _) | NodeKind::Map(Style::Block, _))
+        };
+        !self.open.last().is_none_or(is_block)
     }
 
     pub fn is_open(&self, id: NodeId) -> bool {

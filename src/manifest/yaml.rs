@@ -11,6 +11,13 @@ use super::tree::{NodeId, NodeKind, Style, Tree, TreeBuilder};
 use super::yaml_dialect::Dialect;
 
 pub fn parse(text: &str) -> Result<Tree, Flaw> {
+    if let Some(newline) = memchr::memmem::find(text.as_bytes(), "\n\u{feff}".as_bytes()) {
+        let cause = "a byte-order mark inside the document, as when files are joined; Kubernetes would take it for text";
+        return Err(Flaw::new(newline + 1, cause));
+    }
+    if text.trim() == "..." {
+        return Ok(Tree::default());
+    }
     // The parser has panics of its own. We steer round those that we know; this catches the rest.
     let parsed = std::panic::catch_unwind(|| {
         let mut dialect = Dialect::new(text);
@@ -76,7 +83,10 @@ impl EventReader<'_> {
         let clamp = |index: u64| text.len().min(index as usize);
         let mut span = clamp(event.start_mark.index)..clamp(event.end_mark.index);
         let (anchor, kind) = match event.data {
-            EventData::Scalar { anchor, tag, value, style, .. } => {
+            EventData::Scalar { anchor, tag, mut value, style, .. } => {
+                if style == ScalarStyle::Plain && self.builder.is_in_flow() {
+                    self.dialect.finish_plain_in_flow(span.clone(), &mut value)?;
+                }
                 if style == ScalarStyle::DoubleQuoted {
                     span.end = self.dialect.end_of_quoted(span.clone())?;
                 }
@@ -136,6 +146,10 @@ fn describe(text: &str, error: &libyaml_safer::Error) -> Flaw {
     let mark = error.context_mark().filter(|_| at_end).unwrap_or(mark);
     let offset = text.floor_char_boundary(mark.index as usize);
     let context = error.context().map(|context| format!(" {context}")).unwrap_or_default();
-    let hint = if text[offset..].starts_with('\t') { "; indent with spaces, not tabs" } else { "" };
+    let hint = match text.as_bytes()[offset..] {
+        [b'\t', ..] => "; indent with spaces, not tabs",
+        [b'\\', b'\'', ..] => "; write `'` without the backslash",
+        _ => "",
+    };
     Flaw::new(offset, format!("invalid YAML: {}{context}{hint}", error.problem()))
 }

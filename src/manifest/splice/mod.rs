@@ -195,10 +195,11 @@ impl<'a> Splicer<'a> {
     }
 
     fn quoting(&self) -> Quoting {
-        match self.syntax {
-            Syntax::Yaml => Quoting::Minimal,
-            Syntax::Json => Quoting::Json,
-        }
+        // A document after `---` is read as YAML, though it may be written as JSON.
+        let root = self.tree.root().map_or("", |root| &self.lines.text[self.tree[root].span.clone()]);
+        let looks_like_json =
+            root.strip_prefix('{').is_some_and(|inside| inside.trim_start().starts_with('"'));
+        if self.syntax == Syntax::Json || looks_like_json { Quoting::Json } else { Quoting::Minimal }
     }
 
     fn entry_span(&self, entry: Entry) -> Range<usize> {
