@@ -1,8 +1,10 @@
 //! What the commands that read manifests have in common.
 
-use anyhow::Result;
+use std::path::Path;
 
-use crate::files::Inputs;
+use anyhow::{Result, ensure};
+
+use crate::files::{Inputs, STDIN};
 use crate::pipeline::{self, Goal, Outcome};
 use crate::schema::{CrdSet, Origin};
 use crate::settings::Settings;
@@ -11,6 +13,14 @@ use crate::settings::Settings;
 pub fn run_strictly<'a>(inputs: &'a Inputs, settings: &Settings, goal: Goal) -> Result<Outcome<'a>> {
     let outcome = run(inputs, settings, goal)?;
     outcome.ensure_whole(settings)?;
+    // Objects from other paths must not hide that a renderer died in a pipe.
+    for (path, output) in inputs.paths.iter().zip(&outcome.outputs) {
+        ensure!(
+            output.objects > 0 || settings.allow_empty || path != Path::new(STDIN) && path.is_file(),
+            "{}:1:1: the input is empty, as when a renderer dies in a pipe; pass --allow-empty if that is meant",
+            output.source.name
+        );
+    }
     Ok(outcome)
 }
 

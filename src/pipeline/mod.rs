@@ -102,11 +102,13 @@ fn collect<'a>(
 ) -> Outcome<'a> {
     let mut outcome = Outcome { problems, ..Outcome::default() };
     let mut rewritten = vec![Vec::new(); sources.len()];
+    let mut objects = vec![0; sources.len()];
     for (index, piece, review) in reviews {
         match review {
             Ok(review) => {
                 outcome.findings.extend(review.findings);
                 outcome.patches.extend(review.patches);
+                objects[index] += review.summary.objects;
                 outcome.summary.add(review.summary);
                 outcome.written_afresh.extend(review.written_afresh);
                 outcome.unverified_crds |= review.unverified_crds;
@@ -115,7 +117,7 @@ fn collect<'a>(
             Err(problem) => outcome.problems.push(problem),
         }
     }
-    for (source, rewritten) in sources.iter().zip(rewritten) {
+    for ((source, rewritten), objects) in sources.iter().zip(rewritten).zip(objects) {
         let mut text = Cow::Borrowed(source.text.as_str());
         if !rewritten.is_empty() {
             let (mut joined, mut copied) = (String::with_capacity(text.len() + text.len() / 16), 0);
@@ -125,7 +127,7 @@ fn collect<'a>(
             }
             text = Cow::Owned(joined + &text[copied..]);
         }
-        outcome.outputs.push(Output { source, text });
+        outcome.outputs.push(Output { source, text, objects });
     }
     outcome
 }

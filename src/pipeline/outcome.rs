@@ -29,6 +29,7 @@ pub struct Outcome<'a> {
 pub struct Output<'a> {
     pub source: &'a Source,
     pub text: Cow<'a, str>,
+    pub objects: usize,
 }
 
 /// Why the input as a whole is of no use, with a line for each cause.

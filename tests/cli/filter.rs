@@ -79,6 +79,31 @@ fn empty_input_is_an_error_unless_allowed() {
 }
 
 #[test]
+fn an_empty_pipe_beside_a_file_is_an_error_too() {
+    let scratch = Scratch::new();
+    scratch.write("a.yaml", CONFIG_MAP).write("off.yaml", "# switched off\n");
+    scratch.run("filter a.yaml -", "").fails(2, "<stdin>:1:1: the input is empty");
+    assert!(scratch.run("filter a.yaml off.yaml", "").success().starts_with(CONFIG_MAP));
+}
+
+#[test]
+fn lone_carriage_returns_do_not_double_the_document() {
+    let output = run("filter", &format!("# top\n{ROUTE}").replace('\n', "\r")).success();
+    assert_eq!((output.matches("HTTPRoute").count(), output.matches("kind: Gateway").count()), (1, 1));
+}
+
+#[test]
+fn json_after_a_separator_stays_json() {
+    let route = json!({
+        "apiVersion": "gateway.networking.k8s.io/v1", "kind": "HTTPRoute", "metadata": {"name": "web"},
+        "spec": {"rules": [{}]},
+    });
+    let output = run("filter", &format!("---\n{route}")).success();
+    let fixed: serde_json::Value = serde_json::from_str(&output[4..]).unwrap();
+    assert_eq!(fixed["spec"]["rules"][0]["matches"][0]["path"]["value"], "/");
+}
+
+#[test]
 fn in_place_keeps_mode_and_links_and_spares_unchanged_files() {
     let scratch = Scratch::new();
     scratch.write("real.yaml", ROUTE).write("plain.yaml", CONFIG_MAP);
