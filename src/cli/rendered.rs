@@ -16,9 +16,7 @@ const SUFFIX: &str = " (rendered)";
 
 /// Adds each render to the inputs or, if it fails, to the problems.
 pub fn add_to(survey: &mut Survey, settings: &Settings) {
-    let kube_version = settings.kube_version.map(|version| version.minor.to_string());
-    let renders: Vec<_> =
-        survey.to_render.par_iter().map(|file| render_one(file, kube_version.as_deref())).collect();
+    let renders: Vec<_> = survey.to_render.par_iter().map(|file| render_one(file, settings)).collect();
     for (file, rendered) in survey.to_render.iter().zip(renders) {
         match rendered {
             Ok(sources) => {
@@ -36,7 +34,7 @@ pub fn add_to(survey: &mut Survey, settings: &Settings) {
     }
 }
 
-fn render_one(file: &Path, kube_version: Option<&str>) -> Result<Vec<Source>> {
+fn render_one(file: &Path, settings: &Settings) -> Result<Vec<Source>> {
     if file.ends_with(CHART_FILE) {
         let chart = read_source(file)?;
         if read_yaml(&chart.name, &chart.text)?["type"] == "library" {
@@ -44,7 +42,8 @@ fn render_one(file: &Path, kube_version: Option<&str>) -> Result<Vec<Source>> {
         }
     }
     let directory = file.parent().filter(|parent| !parent.as_os_str().is_empty());
-    render(directory.unwrap_or(Path::new(".")), kube_version)
+    let kube_version = settings.kube_version.map(|version| version.minor.to_string());
+    render(directory.unwrap_or(Path::new(".")), kube_version.as_deref(), &settings.destination)
 }
 
 /// Points what was found in a render at a file that exists. A line of the output is in none.

@@ -19,6 +19,7 @@ pub struct Checkout {
     /// Where `root` stands in the repository. Not empty if Argo CD sent only the paths of
     /// `manifest-generate-paths`.
     subtree: PathBuf,
+    has_known_root: bool,
 }
 
 impl Checkout {
@@ -30,14 +31,20 @@ impl Checkout {
         let root = requests.last().map(Path::to_owned).or_else(|| without_tail(&app, &source_path));
         let root = root.unwrap_or_else(|| app.clone());
         let subtree = without_tail(&source_path, app.strip_prefix(&root)?).unwrap_or_default();
-        Ok(Self { root, app, subtree })
+        Ok(Self { root, app, subtree, has_known_root: true })
     }
 
     /// The Git work tree that holds a directory, or else the directory alone.
     pub(super) fn around(app: &Path) -> Result<Self> {
         let app = canonical(app)?;
-        let root = app.ancestors().find(|above| above.join(".git").exists()).unwrap_or(&app).to_owned();
-        Ok(Self { root, app, subtree: PathBuf::new() })
+        let root = app.ancestors().find(|above| above.join(".git").exists());
+        let (has_known_root, root) = (root.is_some(), root.unwrap_or(&app).to_owned());
+        Ok(Self { root, app, subtree: PathBuf::new(), has_known_root })
+    }
+
+    /// False for a directory of this machine that is in no work tree. Its bases may be anywhere.
+    pub(super) fn has_known_root(&self) -> bool {
+        self.has_known_root
     }
 
     pub fn root(&self) -> &Path {

@@ -13,7 +13,19 @@ const SECRET_WORDS: [&str; 7] =
     ["password", "passwd", "secret", "token", "credential", "apikey", "privatekey"];
 
 /// In each, what follows the first group is masked.
-const SECRET_PLACES: [&str; 5] = [
+const SECRET_PLACES: &[&str] = &[
+    // What Kustomize quotes of a generator's literals and env files.
+    r"(?s)(literal sources \[)(?:.*(?<after>\]: invalid literal source )|.*)",
+    r"(?s)(invalid literal source )(?:.*(?<after>, expected key=value)|.*)",
+    r"(line \[)[\d ]*(?<after>\] has invalid utf8 bytes)",
+    r"(has invalid utf8 bytes ?: ).*",
+    r#"(env source files: \[[^\]]*\]: ").*(?<after>" is not a valid)"#,
+    // What it quotes of a transformer's configuration and of an inline patch.
+    r"(?s)(with config: `)(?:.*?(?:\n|\\n)(?<after>`: )|.*)",
+    r#"(\[patch: \\*")(?:.*(?<after>"\])|.*)"#,
+    r"(?s)((?:can't be set at the same time|must specify [a-z ]+ in)\n).+",
+    // An inline patch or generator that it took for a path.
+    r"(?s)((?:evalsymlink failure on|accumulating resources from) ')[^'\n]*\n.*",
     // The user and the query of a URL.
     r"(://)[^/\s]+(?<after>@)",
     r#"(://[^\s?"]+\?)[^\s"]+"#,
@@ -33,6 +45,7 @@ pub fn complaint(stderr: &str, secrets: &[String]) -> String {
     for place in SECRET_PLACES.iter().filter_map(|pattern| Regex::new(pattern).ok()) {
         text = place.replace_all(&text, format!("${{1}}{MASK}${{after}}")).into_owned();
     }
+    text.truncate(text.find("\nUsage:\n  kustomize ").unwrap_or(text.len()));
     let text = text.trim().trim_end_matches("Use --debug flag to render out invalid YAML").trim_end();
     let text = text.strip_prefix("Error: ").unwrap_or(text);
     if text.len() <= MAX_BYTES {
@@ -80,6 +93,34 @@ mod tests {
         ];
         for (stderr, shown) in cases {
             assert_eq!(complaint(stderr, &["hunter22".into()]), shown);
+        }
+    }
+
+    #[test]
+    fn what_kustomize_quotes_of_its_input_is_masked() {
+        let cases = [
+            (
+                "literal sources [A=pw] 1 pw, 2]: invalid literal source pw, 2, expected key=value",
+                "literal sources [***]: invalid literal source ***, expected key=value",
+            ),
+            (
+                "[e.env]: line [65 61 255] has invalid utf8 bytes : A=pw\n",
+                "[e.env]: line [***] has invalid utf8 bytes : ***",
+            ),
+            (
+                "with config: `\npatch: 'a: `pw`'\n`: unable to parse [patch: \"a: \\\"pw\\\"] b\"]\n",
+                "with config: `***`: unable to parse [patch: \"***\"]",
+            ),
+            (
+                "with config: `\npatch: pw\n`: patch and path can't be set at the same time\npatch: pw\n",
+                "with config: `***`: patch and path can't be set at the same time\n***",
+            ),
+            ("evalsymlink failure on 'a: pw\nb: c' : lstat a: pw", "evalsymlink failure on '***"),
+            ("evalsymlink failure on 'a' : no such file\n", "evalsymlink failure on 'a' : no such file"),
+            ("Error: invalid image\nUsage:\n  kustomize edit set image [flags]\n", "invalid image"),
+        ];
+        for (stderr, shown) in cases {
+            assert_eq!(complaint(stderr, &[]), shown);
         }
     }
 

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Job, process, read_yaml};
+use super::{Job, bases, process, read_yaml};
 use crate::manifest::{Quoting, to_flow};
 use crate::version::{Minor, Version};
 
@@ -17,7 +17,8 @@ pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "K
 /// The first release with `--helm-kube-version` and `--helm-api-versions`.
 const HELM_FLAGS_FROM: Minor = Minor(5, 3);
 
-const REMOTE_PREFIXES: [&str; 3] = ["https://", "http://", "ssh://"];
+const COMPONENT_SCHEMES: &[&str] = &["https", "http", "ssh"];
+const PATCH_SCHEMES: &[&str] = &["https", "http"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -80,6 +81,7 @@ pub fn render(job: &Job, options: &Options) -> Result<Vec<u8>> {
     }
     add_patches(job, &kustomization, &options.patches).context("kustomize.patches")?;
     edit(&["add", "component"], components)?;
+    let unread = if job.checkout.has_known_root() { bases::confine(&job.checkout)? } else { None };
 
     let mut arguments = vec!["build".to_owned(), job.checkout.app().display().to_string()];
     arguments.extend_from_slice(&kustomize.build_options);
@@ -97,7 +99,9 @@ pub fn render(job: &Job, options: &Options) -> Result<Vec<u8>> {
             arguments.push(format!("--helm-api-versions={api}"));
         }
     }
-    run(job.checkout.root(), &arguments)
+    // Kustomize words the refusal of a broken kustomization. One that only it can read may lead anywhere.
+    let built = run(job.checkout.root(), &arguments)?;
+    unread.map_or(Ok(built), |error| Err(error.context("cannot tell what a kustomization reads")))
 }
 
 /// The words and values of each edit that comes before the patches.
@@ -137,7 +141,7 @@ fn edits(job: &Job, options: &Options) -> Result<[(Vec<&'static str>, Vec<String
 fn components(job: &Job, options: &Options) -> Result<Vec<String>> {
     let mut found = Vec::new();
     for component in &options.components {
-        let exists = local_path(job, component)?.is_some_and(|path| path.exists());
+        let exists = local_path(job, component, COMPONENT_SCHEMES)?.is_some_and(|path| path.exists());
         if exists || !options.ignore_missing_components {
             found.push(component.clone());
         }
@@ -146,8 +150,13 @@ fn components(job: &Job, options: &Options) -> Result<Vec<String>> {
 }
 
 /// The place in the checkout that Kustomize will read, or `None` for a remote one.
-fn local_path(job: &Job, given: &str) -> Result<Option<PathBuf>> {
-    if REMOTE_PREFIXES.iter().any(|prefix| given.starts_with(prefix)) {
+fn local_path(job: &Job, given: &str, schemes: &[&str]) -> Result<Option<PathBuf>> {
+    if let Some((_, rest)) = given.split_once("://").filter(|(scheme, _)| schemes.contains(scheme)) {
+        // Kustomize takes a URL that it cannot parse for a path.
+        ensure!(job.checkout.resolve(given).is_ok(), "a URL, read as a path, is outside the checkout");
+        let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+        let host = authority.rsplit('@').next().unwrap_or_default();
+        ensure!(host.starts_with(|c: char| c.is_alphanumeric() || c == '['), "a URL has no host");
         return Ok(None);
     }
     ensure!(!given.starts_with('/') && !given.contains("://"), "`{given}` is outside the checkout");
@@ -163,10 +172,8 @@ fn add_patches(job: &Job, kustomization: &Kustomization, yaml: &str) -> Result<(
     if patches.is_empty() {
         return Ok(());
     }
-    // Kustomize reads keys in any case.
-    let fields = patches.iter().filter_map(Value::as_object).flatten();
-    for (_, path) in fields.filter(|(key, _)| key.eq_ignore_ascii_case("path")) {
-        local_path(job, path.as_str().context("a `path` must be a string")?)?;
+    for path in patches.iter().flat_map(|patch| bases::fields(patch, "path")) {
+        local_path(job, path.as_str().context("a `path` must be a string")?, PATCH_SCHEMES)?;
     }
     let name = job.checkout.shown(&kustomization.path);
     let mut content = read_yaml(&name, &fs::read_to_string(&kustomization.path)?)?;

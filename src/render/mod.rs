@@ -1,5 +1,6 @@
 //! Renders a Helm chart, a Kustomize overlay or a plain directory as Argo CD's repo server does.
 
+mod bases;
 mod build;
 mod checkout;
 mod complaint;
@@ -22,6 +23,7 @@ pub use checkout::Checkout;
 pub use helm::referenced_source;
 pub use toolchain::Toolchain;
 
+use crate::argocd::Destination;
 use crate::manifest::{Document, InputError, Source, split};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -65,10 +67,14 @@ pub fn detect(directory: &Path) -> Result<Tool> {
     Ok(markers.into_iter().max_by(|a, b| a.0.cmp(&b.0)).map_or(Tool::Directory, |(_, tool)| tool))
 }
 
-/// Renders a directory of this machine with default options, for an app named after it.
-pub fn render(directory: &Path, kube_version: Option<&str>) -> Result<Vec<Source>> {
+/// Renders a directory of this machine with default options. An app without a name is named after it.
+pub fn render(
+    directory: &Path,
+    kube_version: Option<&str>,
+    destination: &Destination,
+) -> Result<Vec<Source>> {
     let checkout = Checkout::around(directory)?;
-    let build = Build::local(checkout.app(), kube_version);
+    let build = Build::local(checkout.app(), kube_version, destination);
     let job = Job { checkout, build, toolchain: Toolchain::from_variables(|name| std::env::var(name).ok())? };
     job.render(&Options::default_for(detect(directory)?))
 }

@@ -38,7 +38,13 @@ pub fn locate(job: &Job, given: &str) -> Result<Place> {
     }
     let given = job.build.substitute(given);
     match scheme(&given).map(str::to_lowercase) {
-        Some(scheme) if job.toolchain.values_file_schemes.contains(&scheme) => Ok(Place::Url(given)),
+        Some(scheme) if job.toolchain.values_file_schemes.contains(&scheme) => {
+            // Helm takes a URL that it has no getter for as a path.
+            let is_inside = job.checkout.resolve(&given).is_ok();
+            ensure!(is_inside, "a `{scheme}` URL, read as a path, is outside the checkout");
+            ensure!(!job.checkout.app().join(&given).exists(), "a `{scheme}` URL is also the path of a file");
+            Ok(Place::Url(given))
+        }
         Some(scheme) => bail!("the URL scheme `{scheme}` is not allowed"),
         None => job.checkout.resolve(&given).map(Place::File),
     }

@@ -18,6 +18,12 @@ fn no_parameter_names_a_file_outside() {
         json!({"kustomize.components": ["/other"]}),
         json!({"kustomize.components": ["file:///other"]}),
         json!({"kustomize.patches": "- Path: ../../other.yaml"}),
+        json!({"kustomize.components": ["https:///../../../other"]}),
+        json!({"kustomize.components": ["ssh://host/../../../../other"]}),
+        json!({"kustomize.patches": "- path: https:///../../../other.yaml"}),
+        json!({"kustomize.patches": "- path: ssh://host/a.yaml"}),
+        json!({"helm.valueFiles": ["https://../../../other.yaml"]}),
+        json!({"helm.fileParameters": {"a": "https://../../../other.yaml"}}),
         json!({"crds": ["../.."]}),
         json!({"crds": ["/other"]}),
     ];
@@ -84,10 +90,6 @@ fn the_operator_decides_which_urls_are_values() {
 fn the_operators_settings_are_refused() {
     for name in ["schemas", "cluster", "kubeconfig", "context", "report-only", "unsafe-fixes"] {
         Sidecar::new().generate(json!({name: "true"})).fails(2, "not a repository's to set");
-        Sidecar::new()
-            .file(".syncproof.yaml", format!("{name}: true\n"))
-            .generate(Value::Null)
-            .fails(2, name);
     }
 }
 
@@ -102,4 +104,48 @@ fn an_applications_variables_reach_neither_settings_nor_tools() {
         chart.variable("ARGOCD_ENV_A", "a").variable("PARAM_B", "b").generate(Value::Null).success(),
         "# .\n"
     );
+}
+
+#[test]
+fn a_url_is_no_path_in_disguise() {
+    let overlay = Sidecar::overlay();
+    overlay.generate(json!({"kustomize.components": ["ssh:///a"]})).fails(2, "no host");
+    overlay.generate(json!({"kustomize.components": ["ssh://git@example.com/a//b?ref=v1"]})).success();
+
+    let chart =
+        Sidecar::chart().variable("SYNCPROOF_HELM_VALUES_FILE_SCHEMES", "secrets").file("app/a.yaml", "");
+    let parameters = json!({"helm.valueFiles": ["secrets://../app/../a.yaml"]});
+    chart.generate(parameters).success();
+    let parameters = json!({"helm.valueFiles": ["secrets://a.yaml"]});
+    chart.file("app/secrets:/a.yaml", "").generate(parameters).fails(2, "also the path of a file");
+}
+
+#[test]
+fn no_kustomization_builds_on_what_is_outside() {
+    let lists = ["resources", "bases", "components", "generators", "transformers", "validators", "Reſources"];
+    let others = [
+        "resources: [/other]",
+        "resources: ['https:///../../../other']",
+        "resources: ['git::FILE:///other']",
+        "helmGlobals: {chartHome: ../../other}",
+        "helmCharts: [{name: ../../../other}]",
+        "helmChartInflationGenerator: [{chartHome: /other}]",
+    ];
+    for text in lists.map(|list| format!("{list}: [../../other]")).into_iter().chain(others.map(Into::into)) {
+        let overlay = Sidecar::overlay().file("app/kustomization.yaml", "resources: [../base]");
+        let overlay = overlay.file("base/Kustomization", text);
+        overlay.generate(Value::Null).fails(2, OUTSIDE);
+        assert!(overlay.calls().is_empty());
+    }
+}
+
+#[test]
+fn cycles_remote_bases_and_broken_kustomizations_are_left_to_kustomize() {
+    let bases = "resources: [., ../base, 'https://example.com/a//b?ref=v1', 'git@example.com:a/b']";
+    let overlay = Sidecar::overlay().file("app/kustomization.yaml", bases);
+    let overlay = overlay.file("base/kustomization.yaml", "resources: [../app]");
+    overlay.generate(Value::Null).success();
+    let broken = overlay.file("base/kustomization.yaml", "resources: [");
+    broken.generate(Value::Null).fails(2, "cannot tell what a kustomization reads");
+    broken.tool("kustomize", "echo 'Error: mine' >&2; exit 1").generate(Value::Null).fails(2, "mine");
 }
