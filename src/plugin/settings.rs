@@ -5,9 +5,9 @@ use std::path::Path;
 use anyhow::{Context, Error, Result};
 
 use crate::files::read_source;
-use crate::operator::{Policy, refuse_operator_settings};
+use crate::operator::{Policy, is_operator_only, refuse_operator_settings};
 use crate::render::{Checkout, Job};
-use crate::settings::{CONFIG_FILE, Definition, Layer, Settings, read_config};
+use crate::settings::{CONFIG_FILE, Definition, Layer, Settings, read_config_without};
 
 pub fn resolve(job: &Job, parameters: Layer, policy: &Policy) -> Result<Settings> {
     let build = &job.build;
@@ -19,7 +19,7 @@ pub fn resolve(job: &Job, parameters: Layer, policy: &Policy) -> Result<Settings
         by_app,
         layer("Argo CD's build environment", &from_argocd),
         for_all,
-        confined(nearest_config(&job.checkout)?, &job.checkout)?,
+        confined(nearest_config(&job.checkout, build.instance())?, &job.checkout)?,
         // A renderer that dies is told by its exit status here, so an empty app is really empty.
         layer("the plugin's default", &[("allow-empty", "true")]),
     ];
@@ -47,7 +47,8 @@ fn layer(label: &str, values: &[(&str, &str)]) -> Layer {
     layer
 }
 
-fn nearest_config(checkout: &Checkout) -> Result<Layer> {
+/// The file also serves CI, so what it says for CI alone must not stop a render.
+fn nearest_config(checkout: &Checkout, app: &str) -> Result<Layer> {
     let directories = checkout.app().ancestors().take_while(|above| above.starts_with(checkout.root()));
     let Some(path) = directories.map(|above| above.join(CONFIG_FILE)).find(|path| path.is_file()) else {
         return Ok(Layer::default());
@@ -55,7 +56,14 @@ fn nearest_config(checkout: &Checkout) -> Result<Layer> {
     let name = checkout.shown(&path);
     let mut source = read_source(&checkout.confine(&path).with_context(|| format!("{name} leads outside"))?)?;
     source.name = name;
-    Ok(read_config(&source, path.parent().unwrap_or(Path::new("")))?)
+    let skips = |key: &str| {
+        let is_ignored = key == "fail-on" || is_operator_only(key);
+        if is_ignored {
+            tracing::warn!(app, file = source.name, "`{key}` in this file has no effect inside Argo CD");
+        }
+        is_ignored
+    };
+    Ok(read_config_without(&source, path.parent().unwrap_or(Path::new("")), &skips)?)
 }
 
 /// A repository's settings, which may neither be the operator's nor name a file elsewhere.

@@ -17,9 +17,18 @@ pub(super) const NEVER_IN_FILES: [&str; 1] = ["kubeconfig"];
 
 /// Reads a configuration file. Its relative paths start from `directory`.
 pub fn read_config(source: &Source, directory: &Path) -> Result<Layer, InputError> {
+    read_config_without(source, directory, &|_| false)
+}
+
+/// As [`read_config`], but passes over the keys that `skips` picks, whatever their values.
+pub fn read_config_without(
+    source: &Source,
+    directory: &Path,
+    skips: &dyn Fn(&str) -> bool,
+) -> Result<Layer, InputError> {
     let mut layer = Layer::default();
     for piece in split(source)? {
-        read_settings(&Document::parse(&piece)?, &FieldPath::default(), directory, &mut layer)?;
+        read_map(&Document::parse(&piece)?, &FieldPath::default(), directory, skips, &mut layer)?;
     }
     Ok(layer)
 }
@@ -31,12 +40,22 @@ pub fn read_settings(
     directory: &Path,
     layer: &mut Layer,
 ) -> Result<(), InputError> {
+    read_map(document, place, directory, &|_| false, layer)
+}
+
+fn read_map(
+    document: &Document,
+    place: &FieldPath,
+    directory: &Path,
+    skips: &dyn Fn(&str) -> bool,
+    layer: &mut Layer,
+) -> Result<(), InputError> {
     let settings = match place.pointer().resolve(&document.value) {
         Ok(Value::Object(settings)) => settings,
         Ok(Value::Null) | Err(_) => return Ok(()),
         Ok(_) => return Err(document.error_at(place, "expected a map of settings")),
     };
-    for (key, value) in settings {
+    for (key, value) in settings.iter().filter(|(key, _)| !skips(key)) {
         let path = place.clone().key(key);
         let fail = |cause: String| document.error_at(&path, cause);
         if key == "version" {

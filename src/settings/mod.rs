@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub use definitions::{Arity, DEFINITIONS, Definition};
-pub use file::{CONFIG_FILE, read_config, read_settings};
+pub use file::{CONFIG_FILE, read_config, read_config_without, read_settings};
 pub use layer::Layer;
 
 use crate::argocd::{Apply, Destination, Diff, Mode};

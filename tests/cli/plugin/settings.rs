@@ -50,3 +50,15 @@ fn an_app_cannot_take_on_the_settings_of_another() {
     let sidecar = routes().variable("SYNCPROOF_REPORT_ONLY_BY_APP", "team_*=true");
     assert_eq!(sidecar.generate(json!({"app": "other"})).success(), ROUTE);
 }
+
+#[test]
+fn what_a_file_says_for_ci_is_ignored_with_a_warning() {
+    let config = "fail-on: info\nreport-only: true\nunsafe-fixes: true\ncluster: true\nkubeconfig: a\ncontext: a\nschemas: a\n";
+    let typo = format!("{CONFIG_MAP}dta: {{a: b}}\n");
+    let sidecar = routes().file("app/typo.yaml", typo).file(".syncproof.yaml", config);
+    let run = sidecar.generate(Value::Null);
+    assert_eq!(run.stderr.matches("has no effect inside Argo CD").count(), config.lines().count());
+    assert!(run.success().contains(&fixed_route()));
+    sidecar.generate(json!({"fail-on": "info"})).fails(2, "unknown-field");
+    sidecar.variable("SYNCPROOF_FAIL_ON", "info").generate(Value::Null).fails(2, "unknown-field");
+}
