@@ -83,6 +83,11 @@ impl Schemas {
         group == "extensions" || BUILT_IN.keys().any(|key| split_key(key).0 == group)
     }
 
+    /// The group and name of each built-in kind, once for each of its versions.
+    pub fn built_in_kinds() -> impl Iterator<Item = (&'static str, &'static str)> {
+        BUILT_IN.keys().map(split_key).map(|(group, _, kind)| (group, kind))
+    }
+
     /// The API versions, of any group, under which that Kubernetes has a kind of this name.
     pub fn built_in_versions_of(kind: &str, kubernetes: Minor) -> Vec<&'static str> {
         let exists = |key: &&str| matches!(BUILT_IN.kind(key), Ok(Some(kind)) if kind.exists_in(kubernetes));
