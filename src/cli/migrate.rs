@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::{Status, output};
-use crate::files::{Inputs, Replacement, STDIN, load_schemas};
+use crate::files::{Inputs, Replacement, STDIN, is_template_file, load_schemas};
 use crate::manifest::{Source, join};
 use crate::migrate::{Migration, migrate};
 use crate::report::printable;
@@ -35,12 +35,17 @@ impl Migrate {
         ensure!(!(self.in_place && reads_stdin), "--in-place needs files or directories, not standard input");
         let mut settings = Settings::default();
         (settings.crds, settings.bundle) = (self.crds, self.schemas);
-        let inputs = Inputs::read(&self.paths)?;
+        let mut inputs = Inputs::read(&self.paths)?;
+        let skipped = match drop_templates(&mut inputs, &self.paths) {
+            0 => String::new(),
+            1 => "; skipped 1 template".to_owned(),
+            count => format!("; skipped {count} templates"),
+        };
         let Migration { texts, remarks, migrated, already_migrated, refused } =
             migrate(&inputs.sources, &load_schemas(&settings)?)?;
         ensure!(
             migrated + already_migrated + refused > 0,
-            "the input holds no Application or ApplicationSet"
+            "the input holds no Application or ApplicationSet{skipped}"
         );
 
         let results = inputs.sources.iter().zip(texts);
@@ -59,8 +64,18 @@ impl Migrate {
         }
         remarks.iter().for_each(|remark| output::tell(&format!("{}\n", printable(remark))));
         output::tell(&format!(
-            "syncproof: {migrated} migrated, {already_migrated} already on the plugin, {refused} not migrated\n"
+            "syncproof: {migrated} migrated, {already_migrated} already on the plugin, {refused} not migrated{skipped}\n"
         ));
         Ok(if refused == 0 { Status::Clean } else { Status::Findings })
     }
+}
+
+/// Leaves out the templates that were found in directories, and counts them.
+fn drop_templates(inputs: &mut Inputs, named: &[PathBuf]) -> usize {
+    let is_named = |path: &PathBuf| named.is_empty() || named.contains(path);
+    let files = inputs.paths.drain(..).zip(inputs.sources.drain(..));
+    let (templates, kept): (Vec<_>, Vec<_>) =
+        files.partition(|(path, source)| !is_named(path) && is_template_file(path, Some(source)));
+    (inputs.paths, inputs.sources) = kept.into_iter().unzip();
+    templates.len() + inputs.skipped.iter().filter(|path| is_template_file(path, None)).count()
 }

@@ -2,6 +2,9 @@
 
 use std::path::Path;
 
+use serde_json::Value;
+
+use super::discover::real_path;
 use super::kustomization::is_for_kustomize;
 use crate::manifest::{Document, Source, split};
 
@@ -10,6 +13,9 @@ const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 
 /// Argo CD passes over a file with this anywhere in it.
 const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
+
+/// Backstage's catalog has the form of manifests, and is for no cluster.
+const BACKSTAGE_GROUP: &str = "backstage.io";
 
 pub fn has_manifest_extension(path: &Path) -> bool {
     path.extension()
@@ -20,6 +26,11 @@ pub fn has_manifest_extension(path: &Path) -> bool {
 pub fn holds_no_object(source: &Source) -> bool {
     let is_values = source.name.rsplit('/').next().is_some_and(|name| name.contains("values"));
     let is_other = |document: Document| {
+        if let Value::Array(items) = &document.value {
+            // Argo CD fails on a bare list of objects.
+            let has = |item: &Value, key: &str| !item[key].is_null();
+            return !items.iter().any(|it| has(it, "metadata") && (has(it, "kind") || has(it, "apiVersion")));
+        }
         let has = |key: &str| !document.value[key].is_null();
         let marks = ["apiVersion", "kind", "metadata"].into_iter().filter(|key| has(key)).count();
         // Two marks make an object with a mistake in it, unless a chart has given its values those names.
@@ -40,7 +51,46 @@ pub fn is_no_manifest(source: &Source) -> bool {
     let text = &source.text;
     // Much JSON has comments, or is large.
     let is_other_json = source.name.ends_with(".json") && !text.contains("\"apiVersion\"");
-    is_other_json || text.contains(SKIP_MARKER) || is_template(source) || holds_no_object(source)
+    is_other_json
+        || !has_manifest_key(text)
+        || text.contains(SKIP_MARKER)
+        || is_template(source)
+        || is_for_another_tool(source)
+        || holds_no_object(source)
+}
+
+/// Whether a file that is not UTF-8, such as one in Latin-1, is plainly no manifest.
+pub fn is_other_text(path: &Path) -> bool {
+    // In UTF-16 no key would be seen.
+    std::fs::read(path)
+        .is_ok_and(|bytes| !bytes.contains(&0) && !has_manifest_key(&String::from_utf8_lossy(&bytes)))
+}
+
+/// Goes by the text alone, which need not parse.
+fn has_manifest_key(text: &str) -> bool {
+    ["apiVersion", "kind"].iter().flat_map(|key| text.match_indices(key)).any(|(start, key)| {
+        let after = text[start + key.len()..].trim_start_matches(['"', '\'']).trim_start();
+        after.starts_with(':') && !text[..start].ends_with(|c: char| c.is_alphanumeric() || c == '_')
+    })
+}
+
+/// Encrypted by SOPS, or a Backstage catalog.
+fn is_for_another_tool(source: &Source) -> bool {
+    let is_foreign = |Document { value, .. }: Document| {
+        let group =
+            value["apiVersion"].as_str().and_then(|version| version.split_once('/')).unwrap_or_default().0;
+        let is_backstage =
+            group.strip_suffix(BACKSTAGE_GROUP).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
+        value.is_null() || value["sops"].is_object() || is_backstage
+    };
+    ["sops", BACKSTAGE_GROUP].iter().any(|word| source.text.contains(word))
+        && split(source)
+            .is_ok_and(|pieces| pieces.iter().all(|piece| Document::parse(piece).is_ok_and(is_foreign)))
+}
+
+/// Whether a file is a template, by its place in a chart or else by its text.
+pub fn is_template_file(path: &Path, source: Option<&Source>) -> bool {
+    is_in_chart(&real_path(path), "templates") || source.is_some_and(is_template)
 }
 
 /// A manifest may quote a template, as an alert does; only a template fails to parse at a tag of its own.

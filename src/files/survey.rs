@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::discover::{Inputs, STDIN, STDIN_NAME, read_source, real_path};
 use super::kustomization::{FILE_NAMES, Kustomizations};
-use super::recognise::{CHART_FILE, has_manifest_extension, is_in_chart, is_no_manifest};
+use super::recognise::{CHART_FILE, has_manifest_extension, is_in_chart, is_no_manifest, is_other_text};
 use super::walk::{Ignored, kustomizations_above, walk};
 use crate::manifest::{InputError, Source};
 
@@ -58,6 +58,9 @@ impl Survey {
                 return None;
             }
             let source = read_source(&file.path);
+            if source.as_ref().is_err_and(|trouble| trouble.is::<InputError>() && is_other_text(&file.path)) {
+                return None;
+            }
             let is_of_use = |source: &Source| file.is_checked || may_hold_crd(source);
             source
                 .map(|source| (is_of_use(&source) && !is_no_manifest(&source)).then_some(source))

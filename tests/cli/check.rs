@@ -62,6 +62,10 @@ fn what_is_no_manifest_is_skipped_and_counted() {
         ("overlay/c.yaml", "not: [yaml"),
         ("tsconfig.json", "{\n// a comment\n\"a\": [}"),
         ("marked.yaml", "# +argocd:skip-file-rendering\nkind: [\n"),
+        ("helmfile.yaml", "releases:\n- version: {{ requiredEnv \"V\" }}\n"),
+        ("openapi.yaml", "responses:\n  null: x\nsubkind: a\n"),
+        ("secret.yaml", "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nsops: {version: 3.8.1}\n"),
+        ("catalog-info.yaml", "apiVersion: backstage.io/v1alpha1\nkind: Component\nmetadata: {name: A_b}\n"),
         (".github/workflows/ci.yml", "on: push\njobs: {}\n"),
     ];
     let scratch = Scratch::new();
@@ -220,4 +224,68 @@ fn render_checks_charts_and_overlays_and_not_their_parts() {
     );
     assert!(run("github").stdout.contains("::warning file=prod/Kustomization,title=HTTPRoute web::"));
     assert_eq!(files(&check(&scratch, "."), "findings"), ["base/route.yaml", "plain.yaml"]);
+}
+
+#[test]
+fn a_bare_list_of_objects_is_unreadable() {
+    let list = r#"[{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}}]"#;
+    for name in ["list.json", "list.yaml"] {
+        let scratch = Scratch::new();
+        scratch.write("a.yaml", CONFIG_MAP).write("refs.yaml", "- {apiVersion: v1, kind: Pod, name: a}\n");
+        assert_eq!(files(&check(scratch.write(name, list), "."), "problems"), [name]);
+        scratch.run("filter .", "").fails(2, "this is a list");
+    }
+}
+
+#[test]
+fn only_check_skips_a_broken_file_without_the_keys_of_a_manifest() {
+    for content in [b"a: [\n".as_slice(), b"a: \xe9\n"] {
+        let scratch = Scratch::new();
+        scratch.write("a.yaml", CONFIG_MAP).write("other.yaml", content);
+        assert!(scratch.run("check .", "").success().contains("skipped 1 file"));
+        scratch.run("filter .", "").fails(2, "other.yaml:");
+    }
+}
+
+#[test]
+fn a_slip_in_a_built_in_kind_or_group_is_an_error() {
+    let cases = [
+        ("apps/v1", "Deploymnet", Some("`Deployment`")),
+        ("v1", "Configmap", Some("`ConfigMap`")),
+        ("app/v1", "Deployment", Some("`apps/v1`")),
+        ("core/v1", "Secrets", Some("`Secret` in `v1`")),
+        ("networking.k8s.oi/v1", "Ingress", Some("`networking.k8s.io/v1`")),
+        ("apps/v1", "FutureSet", None),
+        ("v1", "Route", None),
+        ("v1", "DeploymentConfig", None),
+        ("v1", "NetNamespace", None),
+        ("skaffold/v4beta6", "Config", None),
+        ("scheduling.x-k8s.io/v1alpha1", "PodGroup", None),
+        ("example.com/v1", "Deployment", None),
+    ];
+    for (api_version, kind, meant) in cases {
+        let object = format!("apiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: a}}\n");
+        let run = Scratch::new().run("check", &object);
+        assert_eq!(run.code, i32::from(meant.is_some()), "{run:?}");
+        assert!(meant.is_none_or(|meant| run.stdout.contains(&format!("did you mean {meant}?"))), "{run:?}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn render_takes_the_applications_name_and_namespace_and_needs_no_work_tree() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let scratch = Scratch::new();
+    for tool in ["bin/helm", "bin/kustomize"] {
+        scratch.write(tool, "#!/bin/sh\necho \"$0 $*\" >&2\nexit 1\n");
+        std::fs::set_permissions(scratch.path(tool), PermissionsExt::from_mode(0o755)).unwrap();
+    }
+    let application = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: shop, namespace: team}\nspec: {destination: {namespace: prod}}\n";
+    scratch.write("app.yaml", application).write("chart/Chart.yaml", CHART);
+    scratch.write("overlay/kustomization.yaml", "resources: [../base]\n");
+    let mut command = scratch.command("check --render --application-file app.yaml --format json .");
+    let report = crate::common::Run::of(command.env("PATH", scratch.path("bin"))).stdout;
+    assert!(report.contains("--name-template=shop --namespace=prod"), "{report}");
+    assert!(report.contains("bin/kustomize build"), "{report}");
 }

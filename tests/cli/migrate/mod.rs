@@ -127,3 +127,15 @@ fn input_without_an_application_is_trouble() {
     run("migrate", CONFIG_MAP).fails(2, "no Application");
     run("migrate --in-place", NATIVE).fails(2, "not standard input");
 }
+
+#[test]
+fn templates_in_a_directory_are_skipped_and_counted() {
+    let scratch = Scratch::new();
+    scratch.write("app.yaml", NATIVE).write("chart/Chart.yaml", "name: a\n");
+    scratch.write("chart/templates/a.yaml", "kind: {{ a }}\nb: [\n").write("chart/templates/b.yaml", NATIVE);
+    scratch.write("loose.yaml", "{{- if .Values.a }}\nkind: Pod\n{{- end }}\n");
+    let run = scratch.run("migrate --in-place .", "");
+    assert!(run.code == 0 && run.stderr.contains("skipped 3 templates"), "{run:?}");
+    assert_eq!([scratch.read("app.yaml"), scratch.read("chart/templates/b.yaml")], [MIGRATED, NATIVE]);
+    scratch.run("migrate chart/templates/a.yaml", "").fails(2, "a.yaml:");
+}
