@@ -60,7 +60,9 @@ fn read_map(
         let fail = |cause: String| document.error_at(&path, cause);
         if key == "version" {
             // All values of a ConfigMap are strings.
-            if value != FORMAT_VERSION && value.as_str() != Some(&FORMAT_VERSION.to_string()) {
+            if value != FORMAT_VERSION
+                && value.as_str().and_then(|text| text.parse().ok()) != Some(FORMAT_VERSION)
+            {
                 return Err(fail(format!(
                     "this release reads only version {FORMAT_VERSION}; upgrade syncproof"
                 )));
