@@ -32,10 +32,15 @@ pub fn holds_no_object(source: &Source) -> bool {
             return !items.iter().any(|it| has(it, "metadata") && (has(it, "kind") || has(it, "apiVersion")));
         }
         let has = |key: &str| !document.value[key].is_null();
+        let is_list = has("kind") && document.value["items"].is_array();
         let marks = ["apiVersion", "kind", "metadata"].into_iter().filter(|key| has(key)).count();
         // Two marks make an object with a mistake in it, unless a chart has given its values those names.
-        marks < 2 || is_for_kustomize(&document.value) || is_values && !(has("apiVersion") && has("kind"))
+        !is_list && (marks < 2 || is_for_kustomize(&document.value) || is_values && !has("apiVersion"))
     };
+    // Printed with the others, the marker would make Argo CD pass over them all.
+    if source.text.contains(SKIP_MARKER) {
+        return true;
+    }
     // The pipeline parses each manifest anyway; these lines spare most of them a second parse.
     let has_line = |start: &str| source.text.lines().any(|line| line.starts_with(start));
     let may_be_other =
@@ -53,7 +58,6 @@ pub fn is_no_manifest(source: &Source) -> bool {
     let is_other_json = source.name.ends_with(".json") && !text.contains("\"apiVersion\"");
     is_other_json
         || !has_manifest_key(text)
-        || text.contains(SKIP_MARKER)
         || is_template(source)
         || is_for_another_tool(source)
         || holds_no_object(source)

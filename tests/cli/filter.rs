@@ -51,6 +51,18 @@ fn a_directory_is_one_stream_without_what_is_no_manifest() {
 }
 
 #[test]
+fn a_directory_loses_no_object_but_those_that_argo_cd_skips() {
+    let scratch = Scratch::new();
+    let list = "kind: List\nitems: [{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}]\n";
+    scratch
+        .write("app/list.yaml", list)
+        .write("app/off.yaml", format!("# +argocd:skip-file-rendering\n{ROUTE}"));
+    assert_eq!(scratch.run("filter app", "").success(), list);
+    scratch.write("app/helm-values.yaml", CONFIG_MAP.replace("kind:", "Kind:"));
+    scratch.run("filter app", "").fails(2, "it has no `kind`");
+}
+
+#[test]
 fn one_bad_document_means_no_output_and_no_changed_file() {
     let scratch = Scratch::new();
     scratch.write("app/a.yaml", ROUTE).write("app/b.yaml", format!("{CONFIG_MAP}---\na: b: c\n"));
