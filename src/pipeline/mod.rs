@@ -83,7 +83,13 @@ fn crds_in(document: &Document) -> CrdSet {
 
 /// Only an escape or a tag can hide the kind's name from a search of the text.
 fn may_hold_crd(piece: &Piece) -> bool {
-    ["CustomResourceDefinition", "\\", "!!"].iter().any(|needle| piece.text().contains(needle))
+    let text = piece.text().as_bytes();
+    let may_spell_a_letter =
+        |backslash: usize| !matches!(text.get(backslash + 1), Some(b'"' | b'\\' | b'n' | b't' | b'.'));
+    let has = |needle: &str| memchr::memmem::find(text, needle.as_bytes()).is_some();
+    has("CustomResourceDefinition")
+        || has("!binary")
+        || memchr::memchr_iter(b'\\', text).any(may_spell_a_letter)
 }
 
 fn map<T: Send, U: Send>(parallel: bool, items: Vec<T>, work: impl Fn(T) -> U + Send + Sync) -> Vec<U> {

@@ -8,7 +8,8 @@ use sha2::{Digest, Sha256};
 
 use super::crd::CrdSet;
 use super::node::Node;
-use super::table::{FORMAT, FORMAT_VERSION, Table};
+use super::stored::{FORMAT, FORMAT_VERSION};
+use super::table::Table;
 use crate::version::Minor;
 
 /// A schema at least this long becomes a named type, so that CRDs share their pod templates.

@@ -9,6 +9,7 @@ mod node;
 mod quirks;
 mod registry;
 mod shape;
+mod stored;
 mod table;
 pub mod validation;
 mod walk;

@@ -6,13 +6,10 @@ use std::sync::OnceLock;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
 use super::node::{Node, is_default};
+use super::stored::{Entries, Stored};
 use crate::version::Minor;
-
-pub const FORMAT: &str = "syncproof-schemas";
-pub const FORMAT_VERSION: u64 = 1;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -62,43 +59,17 @@ impl<T: DeserializeOwned> Lazy<T> {
     }
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Stored<'a> {
-    format: String,
-    version: u64,
-    kube_version: Option<Minor>,
-    #[serde(borrow)]
-    kinds: BTreeMap<Key<'a>, &'a RawValue>,
-    #[serde(borrow, default)]
-    types: BTreeMap<Key<'a>, &'a RawValue>,
-}
-
-/// Borrows from the file unless the key has an escape in it.
-#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
-struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
-
 impl Table {
     /// Reads the index of a stored table. `keep` says how its text outlives this call.
     pub fn parse<'a>(text: &'a str, keep: fn(Cow<'a, str>) -> Cow<'static, str>) -> Result<Self, String> {
         fn index<'a, T>(
-            entries: BTreeMap<Key<'a>, &'a RawValue>,
+            entries: Entries<'a>,
             keep: fn(Cow<'a, str>) -> Cow<'static, str>,
         ) -> BTreeMap<Cow<'static, str>, Lazy<T>> {
-            let lazy = |json: &'a RawValue| Lazy { json: keep(json.get().into()), decoded: OnceLock::new() };
-            entries.into_iter().map(|(name, json)| (keep(name.0), lazy(json))).collect()
+            let lazy = |json: &'a str| Lazy { json: keep(json.into()), decoded: OnceLock::new() };
+            entries.into_iter().map(|(name, json)| (keep(name), lazy(json))).collect()
         }
-        let stored: Stored =
-            serde_json::from_str(text).map_err(|error| format!("not a schema bundle: {error}"))?;
-        if stored.format != FORMAT {
-            return Err("not a schema bundle".to_owned());
-        }
-        if stored.version != FORMAT_VERSION {
-            return Err(format!(
-                "bundle format {} is unknown to this release; upgrade syncproof",
-                stored.version
-            ));
-        }
+        let stored = Stored::read(text)?;
         Ok(Self {
             kube_version: stored.kube_version,
             kinds: index(stored.kinds, keep),

@@ -73,6 +73,24 @@ fn a_bundle_of_format_1_opens() {
 }
 
 #[test]
+fn a_reformatted_bundle_opens() {
+    let scratch = Scratch::new();
+    let pulled = scratch.write("crd.yaml", weighted(1)).run("schemas pull --crds crd.yaml -o -", "");
+    for text in [format!("{:#}", pulled.json()), pulled.stdout.replace('\n', "\r\n")] {
+        assert_eq!(
+            scratch.write("bundle.json", text).run("filter --schemas bundle.json", WIDGET).success(),
+            filled(1)
+        );
+    }
+}
+
+#[test]
+fn a_crd_counts_however_its_kind_is_spelt() {
+    let crd = weighted(1).replace("CustomResourceDefinition", r#""Custom\x52esourceDefinition""#);
+    assert!(run("filter", &format!("{WIDGET}---\n{crd}")).success().starts_with(&filled(1)));
+}
+
+#[test]
 fn a_bad_source_of_schemas_is_trouble() {
     let scratch = Scratch::new();
     scratch.write("crd.yaml", weighted(1)).write("none.yaml", CONFIG_MAP);
