@@ -1,5 +1,9 @@
 //! The `syncproof` command.
 
+// Parsing is mostly small allocations, at which the system allocators are slow, musl's above all.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     syncproof::main()
 }
