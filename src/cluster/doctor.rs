@@ -87,9 +87,15 @@ impl Doctor<'_> {
             self.findings
                 .push(Cause::not_checked(Severity::Info, message, remedy).about(Identity::default()));
         }
+        let found = apps.len();
         apps.retain(|app| {
             inquiry.argocd_namespace.as_ref().is_none_or(|stated| *stated == app.control_namespace)
         });
+        if apps.is_empty() && found > 0 && installation.controllers.is_empty() {
+            let message = "no Application was checked: all belong to an Argo CD in another namespace";
+            let gap = Cause::not_checked(Severity::Warning, message, "correct --argocd-namespace");
+            self.findings.push(gap.about(Identity::default()));
+        }
         let (here, elsewhere): (Vec<_>, Vec<_>) =
             apps.into_iter().partition(|app| app.view().is_some_and(|view| installation.deploys_here(view)));
         self.findings.extend(App::bound_elsewhere(&elsewhere));

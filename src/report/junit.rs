@@ -33,7 +33,9 @@ fn of_finding(finding: &Finding) -> TestCase {
     let subject = wording::subject(finding);
     let text = wording::sentences(&subject, finding);
     let is_harmless = finding.severity == Severity::Info;
-    let mut status = if is_harmless {
+    let mut status = if is_harmless && finding.is_gap() {
+        TestCaseStatus::skipped()
+    } else if is_harmless {
         TestCaseStatus::success()
     } else {
         TestCaseStatus::non_success(NonSuccessKind::Failure)

@@ -165,7 +165,10 @@ impl<'a> Session<'a> {
         {
             Ok(stored) => Ok(Prediction::Stored(stored)),
             // These tell of the server's state, and nothing of the object.
-            Err(Failure::Refused(refusal)) if !matches!(refusal.code, 401 | 429 | 502..=504) => {
+            Err(Failure::Refused(refusal))
+                if !matches!(refusal.code, 401 | 429 | 502..=504)
+                    && !is_storage_trouble(&refusal.message) =>
+            {
                 Ok(Prediction::Refused(refusal))
             }
             // A webhook picks its own status, and its message may quote the object.
@@ -223,4 +226,9 @@ fn by_object(
         own.get_mut(&key(&finding.file, &finding.object)).unwrap_or(&mut others).push(finding);
     }
     (own, others)
+}
+
+/// etcd's failures come as status 500, which the API server also gives to some bad objects.
+fn is_storage_trouble(message: &str) -> bool {
+    message.contains("etcdserver:") && !message.contains("too large")
 }

@@ -55,7 +55,9 @@ impl Target<'_> {
             ));
         }
         if let Some(refusal) = &refusal {
-            let is_foreseen = offline.iter().any(|finding| finding.severity == Severity::Error);
+            // No offline rule can know what a webhook or policy will say.
+            let is_foreseen = !refusal.message.contains("denied")
+                && offline.iter().any(|finding| finding.severity == Severity::Error);
             causes.extend(self.refusal_causes(refusal, &mut pending, is_foreseen));
         }
         causes.extend(self.pending_causes(&pending));

@@ -33,6 +33,13 @@ pub fn unmask(secret: &mut Value, live: Option<&Value>) -> bool {
             place.set(secret, Some(held.clone()));
         }
     }
+    // The live object holds these under `data`, encoded.
+    for (key, held) in live.into_iter().flat_map(|live| entries(&live["data"])) {
+        let plain = held.as_str().and_then(|held| String::from_utf8(BASE64_STANDARD.decode(held).ok()?).ok());
+        if let Some(plain) = plain.filter(|_| is_mask(&secret["stringData"][key])) {
+            Place::of(&["stringData", key]).set(secret, Some(plain.into()));
+        }
+    }
     !places.is_empty()
 }
 
@@ -59,4 +66,20 @@ fn value_places(secret: &Value) -> impl Iterator<Item = Place> {
         Some(_) => vec![place],
         None => Vec::new(),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_masked_plain_value_is_taken_from_the_live_data() {
+        let live = json!({"data": {"password": "aGk="}});
+        let mut secret = json!({"stringData": {"password": "++++++++"}});
+        assert!(unmask(&mut secret, Some(&live)));
+        fold(&mut secret);
+        assert_eq!(secret, live);
+    }
 }

@@ -39,7 +39,13 @@ pub fn causes(application: &Value) -> Vec<Cause> {
     let mut causes: Vec<Cause> = Vec::new();
     for (path, error) in errors.chain(failed) {
         let cause = translate(text(&error["message"]), &application["metadata"]).at(path);
-        if !causes.iter().any(|earlier| (earlier.rule, &earlier.remedy) == (cause.rule, &cause.remedy)) {
+        // All errors that we do not recognise share one remedy, so only their words tell them apart.
+        let is_known = PATTERNS.iter().any(|(pattern, _)| pattern.is_match(text(&error["message"])));
+        let repeats = |earlier: &Cause| {
+            (earlier.rule, &earlier.remedy) == (cause.rule, &cause.remedy)
+                && (is_known || earlier.message == cause.message)
+        };
+        if !causes.iter().any(repeats) {
             causes.push(cause);
         }
     }
@@ -74,4 +80,17 @@ fn quote(message: &str, start: usize) -> String {
     let from = message.floor_char_boundary(start.saturating_sub(QUOTED / 2));
     let words = message[from..].split_whitespace().collect::<Vec<_>>().join(" ").replace('`', "'");
     format!("Argo CD says: {}{}", if from > 0 { "..." } else { "" }, shortened(&words, QUOTED))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn different_unknown_errors_are_both_told() {
+        let error = |kind: &str, message: &str| serde_json::json!({"type": kind, "message": message});
+        let conditions =
+            [error("ComparisonError", "one"), error("SyncError", "two"), error("SyncError", "two")];
+        assert_eq!(causes(&serde_json::json!({"status": {"conditions": conditions}})).len(), 2);
+    }
 }
