@@ -9,8 +9,8 @@ use crate::version::Minor;
 
 pub const ANNOTATION_LIMIT: usize = 262_144;
 
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
-const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+pub const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
 const INSTALLATION_ID: &str = "argocd.argoproj.io/installation-id";
 const DEFAULT_LABEL_KEY: &str = "app.kubernetes.io/instance";
 const HOOK_FINALIZER: &str = "argocd.argoproj.io/hook-finalizer";

@@ -16,5 +16,5 @@ pub use delivery::{Delivery, Write};
 pub use go_json::encoded_length;
 pub use ignore_rule::IgnoreRule;
 pub use jq::Segment;
-pub use last_applied::{ANNOTATION_LIMIT, AppliedSize, Destination, Tracking};
+pub use last_applied::{ANNOTATION_LIMIT, AppliedSize, Destination, LAST_APPLIED, TRACKING_ID, Tracking};
 pub use mode::{Apply, Diff, Mode};

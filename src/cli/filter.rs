@@ -1,13 +1,13 @@
 //! `syncproof filter`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::{Args, ValueEnum};
 
 use super::settings_args::SettingsArgs;
 use super::{Status, input, krm, output};
-use crate::files::{Inputs, Replacement, STDIN, Scope, Survey};
+use crate::files::{Inputs, Scope, Survey, replace_all};
 use crate::pipeline::{Goal, Outcome};
 use crate::report;
 use crate::settings::{FailOn, Settings};
@@ -43,8 +43,7 @@ enum Printed {
 
 impl Filter {
     pub fn run(self) -> Result<Status> {
-        let reads_stdin = self.paths.is_empty() || self.paths.iter().any(|path| path == Path::new(STDIN));
-        ensure!(!(self.in_place && reads_stdin), "--in-place needs files or directories, not standard input");
+        input::ensure_files_if(self.in_place, &self.paths)?;
         let mut settings = self.settings.resolve()?;
         settings.allow_empty |= self.root.is_some();
         let inputs = match self.root.as_deref() {
@@ -91,9 +90,7 @@ pub fn tell_and_judge(outcome: &Outcome, settings: &Settings) -> bool {
     false
 }
 
-/// Every file is written out before the first is replaced, so a full disk changes none.
 fn write_in_place(inputs: &Inputs, outcome: &Outcome) -> Result<()> {
     let changed = inputs.paths.iter().zip(&outcome.outputs).filter(|(_, output)| output.is_changed());
-    let staged = changed.map(|(path, output)| Replacement::stage(path, &output.source.encode(&output.text)));
-    staged.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Replacement::commit)
+    replace_all(changed.map(|(path, output)| (path, output.source.encode(&output.text))))
 }

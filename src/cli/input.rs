@@ -1,6 +1,6 @@
 //! What the commands that read manifests have in common.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
@@ -8,6 +8,12 @@ use crate::files::{Inputs, STDIN};
 use crate::pipeline::{self, Goal, Outcome};
 use crate::schema::{CrdSet, Origin};
 use crate::settings::Settings;
+
+pub fn ensure_files_if(in_place: bool, paths: &[PathBuf]) -> Result<()> {
+    let reads_stdin = paths.is_empty() || paths.iter().any(|path| path == Path::new(STDIN));
+    ensure!(!(in_place && reads_stdin), "--in-place needs files or directories, not standard input");
+    Ok(())
+}
 
 /// Runs the pipeline, and fails unless all of the input could be read.
 pub fn run_strictly<'a>(inputs: &'a Inputs, settings: &Settings, goal: Goal) -> Result<Outcome<'a>> {

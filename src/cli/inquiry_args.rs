@@ -4,7 +4,7 @@ use clap::Args;
 
 use super::Status;
 use crate::cluster::Inquiry;
-use crate::finding::{Finding, Severity};
+use crate::finding::Finding;
 use crate::settings::{FailOn, Settings};
 
 #[derive(Args)]
@@ -40,7 +40,7 @@ fn label(text: &str) -> Result<(String, String), &'static str> {
 }
 
 pub fn status(findings: &[Finding], settings: &Settings) -> Status {
-    match settings.fail_on.unwrap_or(FailOn::From(Severity::Warning)) {
+    match settings.fail_on.unwrap_or(FailOn::FOR_CHECK) {
         FailOn::From(least) if findings.iter().any(|finding| finding.severity >= least) => Status::Findings,
         _ => Status::Clean,
     }

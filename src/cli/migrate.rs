@@ -1,12 +1,12 @@
 //! `syncproof migrate`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::{Status, output};
-use crate::files::{Inputs, Replacement, STDIN, is_template_file, load_schemas};
+use super::{Status, input, output};
+use crate::files::{Inputs, is_template_file, load_schemas, replace_all};
 use crate::manifest::{Source, join};
 use crate::migrate::{Migration, migrate};
 use crate::report::printable;
@@ -31,8 +31,7 @@ pub struct Migrate {
 
 impl Migrate {
     pub fn run(self) -> Result<Status> {
-        let reads_stdin = self.paths.is_empty() || self.paths.iter().any(|path| path == Path::new(STDIN));
-        ensure!(!(self.in_place && reads_stdin), "--in-place needs files or directories, not standard input");
+        input::ensure_files_if(self.in_place, &self.paths)?;
         let mut settings = Settings::default();
         (settings.crds, settings.bundle) = (self.crds, self.schemas);
         let mut inputs = Inputs::read(&self.paths)?;
@@ -48,12 +47,10 @@ impl Migrate {
             "the input holds no Application or ApplicationSet{skipped}"
         );
 
-        let results = inputs.sources.iter().zip(texts);
+        let results = inputs.sources.iter().zip(&texts);
         if self.in_place {
-            let changed = results.zip(&inputs.paths).filter(|((source, text), _)| source.text != *text);
-            let staged =
-                changed.map(|((source, text), path)| Replacement::stage(path, &source.encode(&text)));
-            staged.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Replacement::commit)?;
+            let changed = results.zip(&inputs.paths).filter(|((source, text), _)| source.text != **text);
+            replace_all(changed.map(|((source, text), path)| (path, source.encode(text))))?;
         } else {
             let sources: Vec<_> =
                 results.map(|(source, text)| Source::from_text(&source.name, text)).collect();

@@ -27,6 +27,12 @@ impl Replacement {
     }
 }
 
+/// Every file is written out before the first is replaced, so a full disk changes none.
+pub fn replace_all<'a>(files: impl Iterator<Item = (&'a PathBuf, impl AsRef<[u8]>)>) -> Result<()> {
+    let staged = files.map(|(path, content)| Replacement::stage(path, content.as_ref()));
+    staged.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Replacement::commit)
+}
+
 fn write_beside(target: &Path, content: &[u8]) -> Result<TempPath> {
     let old = fs::metadata(target).ok();
     ensure!(old.as_ref().is_none_or(fs::Metadata::is_file), "it is not a regular file");

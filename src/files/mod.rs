@@ -10,8 +10,9 @@ mod survey;
 mod walk;
 
 pub use application::read_application;
-pub use atomic::Replacement;
+pub use atomic::{Replacement, replace_all};
 pub use discover::{Inputs, STDIN, STDIN_NAME, read_source};
-pub use recognise::{CHART_FILE, is_template_file};
+pub use kustomization::FILE_NAMES as KUSTOMIZATION_FILES;
+pub use recognise::{CHART_FILE, SKIP_MARKER, is_template_file};
 pub use schemas::{load_crds, load_schemas};
 pub use survey::{Scope, Survey, problem_with};

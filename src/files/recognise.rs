@@ -12,7 +12,7 @@ pub const CHART_FILE: &str = "Chart.yaml";
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 
 /// Argo CD passes over a file with this anywhere in it.
-const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
+pub const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
 
 /// Backstage's catalog has the form of manifests, and is for no cluster.
 const BACKSTAGE_GROUP: &str = "backstage.io";

@@ -19,8 +19,6 @@ pub use installation::{Installation, destination};
 
 use serde_json::Value;
 
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
-
 /// Empty for what is no string.
 pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Error, Result, ensure};
 use serde_json::Value;
 
-use super::kustomize::FILE_NAMES;
 use super::{Checkout, read_yaml};
+use crate::files::KUSTOMIZATION_FILES;
 use crate::files::read_source;
 
 /// An entry of these lists may be another kustomization.
@@ -23,7 +23,8 @@ pub fn confine(checkout: &Checkout) -> Result<Option<Error>> {
         if !seen.insert(directory.clone()) {
             continue;
         }
-        for file in FILE_NAMES.iter().map(|name| directory.join(name)).filter(|file| file.is_file()) {
+        for file in KUSTOMIZATION_FILES.iter().map(|name| directory.join(name)).filter(|file| file.is_file())
+        {
             let name = checkout.shown(&file);
             checkout.confine(&file).with_context(|| format!("{name} leads outside the checkout"))?;
             match read_source(&file).and_then(|source| Ok(read_yaml(&name, &source.text)?)) {

@@ -12,10 +12,10 @@ use walkdir::WalkDir;
 
 use super::Job;
 use super::pattern::Pattern;
+use crate::files::SKIP_MARKER;
 use crate::manifest::{Document, FieldPath, Source, split};
 
 const EXTENSIONS: [&str; 4] = [".yaml", ".yml", ".json", ".jsonnet"];
-const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
 const NO_KIND: &str = "this is not a Kubernetes object: it has no `kind`";
 
 #[derive(Default, Deserialize)]

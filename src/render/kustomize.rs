@@ -9,10 +9,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Job, bases, process, read_yaml};
+use crate::files::KUSTOMIZATION_FILES;
 use crate::manifest::{Quoting, to_flow};
 use crate::version::{Minor, Version};
-
-pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// The first release with `--helm-kube-version` and `--helm-api-versions`.
 const HELM_FLAGS_FROM: Minor = Minor(5, 3);
@@ -71,7 +70,7 @@ pub fn render(job: &Job, options: &Options) -> Result<Vec<u8>> {
         run(job.checkout.app(), &words.chain(values).collect::<Vec<_>>()).map(drop)
     };
 
-    let name = FILE_NAMES.iter().find(|name| job.checkout.app().join(name).exists());
+    let name = KUSTOMIZATION_FILES.iter().find(|name| job.checkout.app().join(name).exists());
     let path = job.checkout.resolve(name.context("the app's directory has no kustomization.yaml")?)?;
     let kustomization =
         Kustomization { original: fs::read(&path).context("cannot read the kustomization")?, path };

@@ -24,6 +24,7 @@ pub use helm::referenced_source;
 pub use toolchain::Toolchain;
 
 use crate::argocd::Destination;
+use crate::files::{CHART_FILE, KUSTOMIZATION_FILES};
 use crate::manifest::{Document, InputError, Source, split};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -58,9 +59,9 @@ pub fn detect(directory: &Path) -> Result<Tool> {
         let name = entry.file_name().to_string_lossy().into_owned();
         if entry.file_type()?.is_dir() {
             continue;
-        } else if name.ends_with("Chart.yaml") {
+        } else if name.ends_with(CHART_FILE) {
             markers.push((name, Tool::Helm));
-        } else if kustomize::FILE_NAMES.contains(&name.as_str()) {
+        } else if KUSTOMIZATION_FILES.contains(&name.as_str()) {
             markers.push((name, Tool::Kustomize));
         }
     }

@@ -140,7 +140,7 @@ impl Target<'_> {
 
     /// The live object belongs to another Application, and each sync takes it from the other.
     pub(super) fn shared_with_another_app(&self) -> Option<Cause> {
-        let place = Place::of(&["metadata", "annotations", super::target::TRACKING_ID]);
+        let place = Place::of(&["metadata", "annotations", crate::argocd::TRACKING_ID]);
         let (owner, tracked) = text(place.find(&self.live)?).split_once(':')?;
         let app = self.context.settings.destination.app.as_deref().filter(|_| self.context.knows_app)?;
         // An operator may have copied the annotation from the object that it made this one for.

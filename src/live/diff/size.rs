@@ -1,10 +1,10 @@
 //! The true total of an object's annotations, with those that only the live object has.
 
-use super::target::{TRACKING_ID, Target};
+use super::target::Target;
 use crate::argocd::sync_options::{ANNOTATION, SERVER_SIDE_APPLY};
-use crate::argocd::{ANNOTATION_LIMIT, Destination};
+use crate::argocd::{ANNOTATION_LIMIT, Destination, LAST_APPLIED, TRACKING_ID};
 use crate::finding::Severity;
-use crate::live::{Cause, LAST_APPLIED, entries, text};
+use crate::live::{Cause, entries, text};
 use crate::manifest::FieldPath;
 use crate::rules::{HEADROOM, OVERRUN};
 

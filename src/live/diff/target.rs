@@ -3,15 +3,14 @@
 use serde_json::{Map, Value};
 
 use super::{Context, secret};
-use crate::argocd::{Apply, Delivery, Diff, Mode, Write};
+use crate::argocd::{Apply, Delivery, Diff, LAST_APPLIED, Mode, TRACKING_ID, Write};
 use crate::live::layout::Layout;
 use crate::live::managed::{ARGOCD, Managers};
 use crate::live::merge::{Merge, merge_patch};
 use crate::live::place::Place;
-use crate::live::{LAST_APPLIED, entries, items, text};
+use crate::live::{entries, items, text};
 use crate::manifest::{Identity, Object};
 
-pub(super) const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
 const INSTALLATION_ID: &str = "argocd.argoproj.io/installation-id";
 const INSTANCE_LABELS: [&str; 2] = ["app.kubernetes.io/instance", "argocd.argoproj.io/instance"];
 /// The rest of the metadata is the server's.

@@ -92,7 +92,7 @@ fn argo_cds_tracking_is_no_difference() {
     let mut live = manifest.clone();
     live["metadata"]["labels"] = json!({"app.kubernetes.io/instance": "shop"});
     live["metadata"]["annotations"] = json!({"argocd.argoproj.io/tracking-id": "shop:/ConfigMap:shop/web"});
-    live["metadata"]["annotations"][crate::live::LAST_APPLIED] = live.to_string().into();
+    live["metadata"]["annotations"][crate::argocd::LAST_APPLIED] = live.to_string().into();
     assert!(with_target(&Settings::default(), &manifest, live.clone(), |target| target.dry_run().is_none()));
 
     let mut settings = Settings::default();

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::argocd::ANNOTATION_LIMIT;
 use crate::argocd::sync_options::{ANNOTATION, SERVER_SIDE_APPLY};
+use crate::argocd::{ANNOTATION_LIMIT, LAST_APPLIED};
 use crate::finding::{Finding, Severity};
 use crate::live::cause::{shell_word, shortened};
-use crate::live::{Cause, Installation, LAST_APPLIED, entries, items, text};
+use crate::live::{Cause, Installation, entries, items, text};
 use crate::manifest::FieldPath;
 use crate::rules::HEADROOM;
 use crate::rules::live::{LEGACY_CRD, MISSING_CRD};

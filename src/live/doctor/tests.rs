@@ -1,8 +1,9 @@
 use serde_json::{Value, json};
 
 use super::{App, annotation_headroom, conditions, legacy_crd};
+use crate::argocd::LAST_APPLIED;
 use crate::finding::Severity;
-use crate::live::{Cause, Installation, LAST_APPLIED};
+use crate::live::{Cause, Installation};
 use crate::schema::Schemas;
 
 fn application(spec: Value, status: Value) -> Value {
