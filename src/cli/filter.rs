@@ -39,6 +39,8 @@ enum Printed {
     Diff,
     /// A JSON line for each changed object, with its RFC 6902 patch
     Patch,
+    /// A JSON line for each fixed object, as Kubernetes reads it
+    Json,
 }
 
 impl Filter {
@@ -75,6 +77,7 @@ impl Filter {
             }
             (Printed::Diff, _) => report::diff::render(outcome)?,
             (Printed::Patch, _) => report::patch::render(outcome)?,
+            (Printed::Json, _) => report::objects::render(outcome)?,
         };
         Ok(text.into_bytes().into())
     }

@@ -6,6 +6,7 @@ mod github;
 mod json;
 mod junit;
 pub mod log;
+pub mod objects;
 pub mod patch;
 mod sarif;
 mod text;

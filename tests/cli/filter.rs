@@ -188,3 +188,21 @@ fn a_closed_pipe_is_no_crash() {
     drop((child.stdout.take(), child.stderr.take()));
     assert_eq!(child.wait().unwrap().code(), Some(0));
 }
+
+#[test]
+fn json_output_has_a_line_for_each_object_as_kubernetes_reads_it() {
+    let list = "kind: List\nitems:\n- &a {apiVersion: a.io/v1, kind: A, on: 0644, text: \"a\\nb\"}\n- {<<: *a, kind: B}\n";
+    let scratch = Scratch::new();
+    scratch.write("list.yaml", format!("# nothing\n---\n{list}")).write("route.yaml", ROUTE);
+    let lines = |flags: &str| -> Vec<serde_json::Value> {
+        let printed =
+            scratch.run(&format!("filter --output json {flags} list.yaml route.yaml"), "").success();
+        printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    };
+    let item = |kind: &str| json!({"apiVersion": "a.io/v1", "kind": kind, "true": 420, "text": "a\nb"});
+    let (fixed, plain) = (lines(""), lines("--report-only"));
+    assert_eq!((fixed.len(), &fixed[..2]), (3, &[item("A"), item("B")][..]));
+    assert_eq!(fixed[2]["spec"]["parentRefs"][0]["kind"], "Gateway");
+    assert_eq!(plain[2]["spec"]["parentRefs"], json!([{"name": "public"}]));
+    run("filter --output json", &format!("{ROUTE}---\n[")).fails(2, "invalid YAML");
+}
