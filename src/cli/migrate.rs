@@ -6,10 +6,10 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::{Status, input, output};
-use crate::files::{Inputs, is_template_file, load_schemas, replace_all};
+use crate::files::{load_schemas, read_for_migration, replace_all};
 use crate::manifest::{Source, join};
 use crate::migrate::{Migration, migrate};
-use crate::report::printable;
+use crate::report::{count, printable};
 use crate::settings::Settings;
 
 /// Rewrite Applications and ApplicationSets from native sources to the plugin
@@ -34,11 +34,10 @@ impl Migrate {
         input::ensure_files_if(self.in_place, &self.paths)?;
         let mut settings = Settings::default();
         (settings.crds, settings.bundle) = (self.crds, self.schemas);
-        let mut inputs = Inputs::read(&self.paths)?;
-        let skipped = match drop_templates(&mut inputs, &self.paths) {
+        let (inputs, templates) = read_for_migration(&self.paths, self.in_place)?;
+        let skipped = match templates {
             0 => String::new(),
-            1 => "; skipped 1 template".to_owned(),
-            count => format!("; skipped {count} templates"),
+            _ => format!("; skipped {}", count(templates, "template")),
         };
         let Migration { texts, remarks, migrated, already_migrated, refused } =
             migrate(&inputs.sources, &load_schemas(&settings)?)?;
@@ -65,14 +64,4 @@ impl Migrate {
         ));
         Ok(if refused == 0 { Status::Clean } else { Status::Findings })
     }
-}
-
-/// Leaves out the templates that were found in directories, and counts them.
-fn drop_templates(inputs: &mut Inputs, named: &[PathBuf]) -> usize {
-    let is_named = |path: &PathBuf| named.is_empty() || named.contains(path);
-    let files = inputs.paths.drain(..).zip(inputs.sources.drain(..));
-    let (templates, kept): (Vec<_>, Vec<_>) =
-        files.partition(|(path, source)| !is_named(path) && is_template_file(path, Some(source)));
-    (inputs.paths, inputs.sources) = kept.into_iter().unzip();
-    templates.len() + inputs.skipped.iter().filter(|path| is_template_file(path, None)).count()
 }

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::kustomization::Kustomizations;
-use super::recognise::{has_manifest_extension, holds_no_object};
+use super::recognise::{has_manifest_extension, is_passed_over};
 use super::walk::{Ignored, kustomizations_above, walk};
-use crate::manifest::Source;
+use crate::manifest::{InputError, Source};
 
 pub const STDIN: &str = "-";
 pub const STDIN_NAME: &str = "<stdin>";
@@ -32,6 +32,14 @@ pub struct Inputs {
 impl Inputs {
     /// Reads files, directories at any depth, and `-`. No path at all means standard input.
     pub fn read(paths: &[PathBuf]) -> Result<Self> {
+        Self::read_skipping(paths, |_, source| source.is_some_and(is_passed_over))
+    }
+
+    /// `skips` judges each file met in a directory. It gets no source for one that cannot be decoded.
+    pub(super) fn read_skipping(
+        paths: &[PathBuf],
+        mut skips: impl FnMut(&Path, Option<&Source>) -> bool,
+    ) -> Result<Self> {
         let stdin = [PathBuf::from(STDIN)];
         let mut inputs = Self::default();
         let mut seen = HashSet::new();
@@ -48,11 +56,14 @@ impl Inputs {
                 if !seen.insert(real) {
                     continue;
                 }
-                let source = read_source(&file)?;
-                if is_helper || is_directory && holds_no_object(&source) {
+                let source = match read_source(&file) {
+                    Err(trouble) if !trouble.is::<InputError>() => return Err(trouble),
+                    read => read,
+                };
+                if is_helper || is_directory && skips(&file, source.as_ref().ok()) {
                     inputs.skipped.push(file);
                 } else {
-                    inputs.sources.push(source);
+                    inputs.sources.push(source?);
                     inputs.paths.push(file);
                 }
             }

@@ -22,6 +22,12 @@ pub fn has_manifest_extension(path: &Path) -> bool {
         .is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
+/// Whether a reader of manifests leaves out a file that it met in a directory.
+pub fn is_passed_over(source: &Source) -> bool {
+    // Printed with the others, the marker would make Argo CD pass over them all.
+    source.text.contains(SKIP_MARKER) || holds_no_object(source)
+}
+
 /// A file that does not parse may be a manifest, so it counts as one.
 pub fn holds_no_object(source: &Source) -> bool {
     let is_values = source.name.rsplit('/').next().is_some_and(|name| name.contains("values"));
@@ -37,10 +43,6 @@ pub fn holds_no_object(source: &Source) -> bool {
         // Two marks make an object with a mistake in it, unless a chart has given its values those names.
         !is_list && (marks < 2 || is_for_kustomize(&document.value) || is_values && !has("apiVersion"))
     };
-    // Printed with the others, the marker would make Argo CD pass over them all.
-    if source.text.contains(SKIP_MARKER) {
-        return true;
-    }
     // The pipeline parses each manifest anyway; these lines spare most of them a second parse.
     let has_line = |start: &str| source.text.lines().any(|line| line.starts_with(start));
     let may_be_other =
@@ -51,16 +53,19 @@ pub fn holds_no_object(source: &Source) -> bool {
     split(source).is_ok_and(|pieces| pieces.iter().all(|piece| Document::parse(piece).is_ok_and(is_other)))
 }
 
-/// As `holds_no_object`, and also what a repository holds that is not meant to parse.
+/// As `is_passed_over`, and also what a repository holds that is not meant to parse.
 pub fn is_no_manifest(source: &Source) -> bool {
-    let text = &source.text;
-    // Much JSON has comments, or is large.
-    let is_other_json = source.name.ends_with(".json") && !text.contains("\"apiVersion\"");
-    is_other_json
-        || !has_manifest_key(text)
+    lacks_manifest_keys(source)
         || is_template(source)
         || is_for_another_tool(source)
-        || holds_no_object(source)
+        || is_passed_over(source)
+}
+
+/// Whether the text alone shows a file to be no manifest.
+pub fn lacks_manifest_keys(source: &Source) -> bool {
+    // Much JSON has comments, or is large.
+    let is_json = Path::new(&source.name).extension().is_some_and(|it| it.eq_ignore_ascii_case("json"));
+    is_json && !source.text.contains("\"apiVersion\"") || !has_manifest_key(&source.text)
 }
 
 /// Whether a file that is not UTF-8, such as one in Latin-1, is plainly no manifest.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow, ensure};
 
 use super::discover::{Inputs, read_source};
+use super::recognise::holds_no_object;
 use crate::pipeline::read_crds;
 use crate::schema::{CrdSet, Origin, Schemas, read_bundle};
 use crate::settings::Settings;
@@ -23,7 +24,8 @@ pub fn load_schemas(settings: &Settings) -> Result<Schemas> {
 }
 
 pub fn load_crds(paths: &[PathBuf]) -> Result<CrdSet> {
-    let crds = read_crds(&Inputs::read(paths)?.sources)?;
+    let inputs = Inputs::read_skipping(paths, |_, source| source.is_some_and(holds_no_object))?;
+    let crds = read_crds(&inputs.sources)?;
     let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
     ensure!(!crds.is_empty(), "no apiextensions.k8s.io/v1 CustomResourceDefinition in {}", names.join(", "));
     Ok(crds)

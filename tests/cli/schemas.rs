@@ -122,3 +122,11 @@ fn preserve_unknown_fields_goes_only_when_the_stored_value_is_known() {
     }
     assert_eq!(run("filter --unsafe-fixes", &with_line("false")).success(), weighted(1));
 }
+
+#[test]
+fn a_crd_that_argo_cd_is_told_to_skip_still_gives_its_schema() {
+    let scratch = Scratch::new();
+    scratch.write("crds/widget.yaml", format!("# +argocd:skip-file-rendering\n{}", weighted(1)));
+    assert_eq!(scratch.run("filter --crds crds", WIDGET).success(), filled(1));
+    assert!(scratch.run("schemas pull --crds crds -o -", "").success().contains("example.com/v1/Widget"));
+}

@@ -113,7 +113,7 @@ fn json_lists_and_aliases_are_migrated_too() {
 #[test]
 fn in_place_changes_no_file_unless_all_can_be_read() {
     let scratch = Scratch::new();
-    scratch.write("apps/a.yaml", NATIVE).write("apps/b.yaml", "kind: [\n");
+    scratch.write("apps/a.yaml", NATIVE).write("apps/b.yaml", "kind: Application\nspec: [\n");
     scratch.run("migrate --in-place apps", "").fails(2, "apps/b.yaml:");
     assert_eq!(scratch.read("apps/a.yaml"), NATIVE);
 
@@ -138,4 +138,18 @@ fn templates_in_a_directory_are_skipped_and_counted() {
     assert!(run.code == 0 && run.stderr.contains("skipped 3 templates"), "{run:?}");
     assert_eq!([scratch.read("app.yaml"), scratch.read("chart/templates/b.yaml")], [MIGRATED, NATIVE]);
     scratch.run("migrate chart/templates/a.yaml", "").fails(2, "a.yaml:");
+}
+
+#[test]
+fn a_broken_file_stops_only_a_run_that_it_could_matter_to() {
+    let scratch = Scratch::new();
+    scratch.write("app.yaml", NATIVE).write("tsconfig.json", "{\n// why\n\"kind\": [}");
+    scratch.write("notes.yaml", "a: [\n").write("latin.yaml", b"a: \xe9\n");
+    assert_eq!(scratch.run("migrate .", "").success(), MIGRATED);
+
+    scratch.write("pod.yaml", "kind: Pod\nspec: [\n");
+    scratch.run("migrate .", "").fails(2, "pod.yaml:");
+    scratch.run("migrate --in-place app.yaml pod.yaml", "").fails(2, "pod.yaml:");
+    scratch.run("migrate --in-place .", "").success();
+    assert_eq!(scratch.read("app.yaml"), MIGRATED);
 }
