@@ -58,13 +58,7 @@ impl Filter {
     fn filter(&self, name: &str, manifests: &str) -> anyhow::Result<Filtered> {
         let sources = [Source::decode(name, manifests.into())?];
         let outcome = pipeline::run(&sources, &self.schemas, &self.settings, Goal::FixedText);
-        if let Some(problem) = outcome.problems.first() {
-            bail!(problem.clone());
-        }
-        ensure!(
-            outcome.summary.objects > 0 || self.settings.allow_empty,
-            "{name} holds no Kubernetes object"
-        );
+        outcome.ensure_whole(&self.settings)?;
         if let Some(finding) = outcome.failure(&self.settings, FailOn::Never) {
             bail!("{}: {}: {}", log::place(finding), finding.rule, log::describe(finding));
         }

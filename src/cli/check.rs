@@ -52,6 +52,7 @@ impl Check {
             output::tell("syncproof: the charts and overlays here are checked only with --render\n");
         }
         let mut outcome = input::run(&survey.inputs, &settings, Goal::Findings)?;
+        input::note_empty_pipes(&survey.inputs, &settings, &mut outcome);
         if let (Format::Sarif, Some(first)) = (self.format.format, survey.inputs.sources.first()) {
             // Code scanning has no place for a result without a file.
             let of_the_run = outcome.findings.iter_mut().filter(|finding| finding.file.is_empty());

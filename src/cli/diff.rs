@@ -8,7 +8,7 @@ use clap::Args;
 use super::format_arg::FormatArg;
 use super::inquiry_args::{InquiryArgs, status};
 use super::settings_args::SettingsArgs;
-use super::{Status, output};
+use super::{Status, input, output};
 use crate::cluster::{Differences, Inquiry, Session, block_on};
 use crate::files::{Inputs, load_schemas};
 use crate::manifest::{Document, Identity, split};
@@ -42,7 +42,9 @@ impl Diff {
 
         let (differences, summary) = block_on(async {
             let session = Session::open(&objects, settings.clone(), schemas, &inquiry).await?;
-            let outcome = pipeline::run(&inputs.sources, &session.schemas, &session.settings, Goal::Findings);
+            let mut outcome =
+                pipeline::run(&inputs.sources, &session.schemas, &session.settings, Goal::Findings);
+            input::note_empty_pipes(&inputs, &settings, &mut outcome);
             outcome.ensure_whole(&settings)?;
             Ok((session.compare(outcome.findings).await?, outcome.summary))
         })?;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use crate::files::{Inputs, STDIN};
+use crate::manifest::InputError;
 use crate::pipeline::{self, Goal, Outcome};
 use crate::schema::{CrdSet, Origin};
 use crate::settings::Settings;
@@ -17,17 +18,26 @@ pub fn ensure_files_if(in_place: bool, paths: &[PathBuf]) -> Result<()> {
 
 /// Runs the pipeline, and fails unless all of the input could be read.
 pub fn run_strictly<'a>(inputs: &'a Inputs, settings: &Settings, goal: Goal) -> Result<Outcome<'a>> {
-    let outcome = run(inputs, settings, goal)?;
+    let mut outcome = run(inputs, settings, goal)?;
+    note_empty_pipes(inputs, settings, &mut outcome);
     outcome.ensure_whole(settings)?;
-    // Objects from other paths must not hide that a renderer died in a pipe.
-    for (path, output) in inputs.paths.iter().zip(&outcome.outputs) {
-        ensure!(
-            output.objects > 0 || settings.allow_empty || path != Path::new(STDIN) && path.is_file(),
-            "{}:1:1: the input is empty, as when a renderer dies in a pipe; pass --allow-empty if that is meant",
-            output.source.name
-        );
-    }
     Ok(outcome)
+}
+
+/// Objects from other paths must not hide that a renderer died in a pipe, so that becomes a problem.
+pub fn note_empty_pipes(inputs: &Inputs, settings: &Settings, outcome: &mut Outcome) {
+    if settings.allow_empty || inputs.paths.len() < 2 {
+        return;
+    }
+    let empty = inputs.paths.iter().zip(&outcome.outputs).filter(|(_, output)| output.objects == 0);
+    for (_, output) in empty.filter(|(path, _)| *path == Path::new(STDIN) || !path.is_file()) {
+        let file = output.source.name.clone();
+        if outcome.problems.iter().all(|problem| problem.file != file) {
+            let cause =
+                "the input is empty, as when a renderer dies in a pipe; pass --allow-empty if that is meant";
+            outcome.problems.push(InputError { file, line: 1, column: 1, cause: cause.to_owned() });
+        }
+    }
 }
 
 /// Runs the pipeline, and leaves what could not be read in the outcome's problems.

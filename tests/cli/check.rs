@@ -289,3 +289,16 @@ fn render_takes_the_applications_name_and_namespace_and_needs_no_work_tree() {
     assert!(report.contains("--name-template=shop --namespace=prod"), "{report}");
     assert!(report.contains("bin/kustomize build"), "{report}");
 }
+
+#[test]
+fn an_empty_pipe_beside_a_file_is_a_problem() {
+    let scratch = Scratch::new();
+    scratch.write("a.yaml", CONFIG_MAP).write("off.yaml", "# switched off\n");
+    for (stdin, cause) in [("", "the input is empty"), ("kind: [\n", "invalid YAML")] {
+        let run = scratch.run("check --format json --stdin-filename chart a.yaml off.yaml -", stdin);
+        let problems = run.json()["problems"].as_array().unwrap().clone();
+        assert_eq!((run.code, problems.len(), &problems[0]["file"]), (2, 1, &json!("chart")));
+        assert!(run.stderr.contains(cause), "{run:?}");
+    }
+    scratch.run("check a.yaml - --allow-empty", "").success();
+}
