@@ -23,17 +23,39 @@ pub struct Refusal(String);
 /// A document that cannot be handled stays as it is, and after a panic all do. The error is a
 /// [`Refusal`], `crds` that cannot be read, or several sources that cannot be joined.
 pub fn filter_inside_argocd(sources: &[Source], settings: &Settings, app: &str) -> Result<String> {
-    or_unchanged(sources, app, || {
-        let outcome = pipeline::run(sources, &usable_schemas(settings, app)?, settings, Goal::FixedText);
-        log_outcome(&outcome, settings, app);
-        if let Some(finding) = outcome.failure(settings, FailOn::Never) {
-            let file =
-                finding.template.clone().unwrap_or_else(|| format!("{}:{}", finding.file, finding.line));
-            let message = format!("{} in {file}: {}", finding.rule, describe(finding));
-            return Err(Refusal(printable(&message).into_owned()).into());
+    or_unchanged(sources, app, || filter(sources, settings, app, OnRefusal::Log))
+}
+
+/// As [`filter_inside_argocd`], but a [`Refusal`] comes with nothing logged.
+pub fn filter_or_refuse_silently(sources: &[Source], settings: &Settings, app: &str) -> Result<String> {
+    or_unchanged(sources, app, || filter(sources, settings, app, OnRefusal::LogNothing))
+}
+
+#[derive(PartialEq)]
+enum OnRefusal {
+    Log,
+    LogNothing,
+}
+
+fn filter(sources: &[Source], settings: &Settings, app: &str, on_refusal: OnRefusal) -> Result<String> {
+    let (schemas, bundle_trouble) = usable_schemas(settings)?;
+    let outcome = pipeline::run(sources, &schemas, settings, Goal::FixedText);
+    let failure = outcome.failure(settings, FailOn::Never);
+    if failure.is_none() || on_refusal == OnRefusal::Log {
+        if settings.cluster {
+            tracing::warn!(app, "a render never waits for a cluster; map a bundle to this app instead");
         }
-        Ok(outcome.stream()?.into_owned())
-    })
+        if let Some(cause) = bundle_trouble {
+            tracing::warn!(app, "going on without the bundle: {cause:#}");
+        }
+        log_outcome(&outcome, settings, app);
+    }
+    if let Some(finding) = failure {
+        let file = finding.template.clone().unwrap_or_else(|| format!("{}:{}", finding.file, finding.line));
+        let message = format!("{} in {file}: {}", finding.rule, describe(finding));
+        return Err(Refusal(printable(&message).into_owned()).into());
+    }
+    Ok(outcome.stream()?.into_owned())
 }
 
 fn or_unchanged(sources: &[Source], app: &str, filter: impl FnOnce() -> Result<String>) -> Result<String> {
@@ -46,17 +68,12 @@ fn or_unchanged(sources: &[Source], app: &str, filter: impl FnOnce() -> Result<S
     })
 }
 
-/// A bundle may not be written yet, and that must never fail a render.
-fn usable_schemas(settings: &Settings, app: &str) -> Result<Schemas> {
-    if settings.cluster {
-        tracing::warn!(app, "a render never waits for a cluster; map a bundle to this app instead");
-    }
-    load_schemas(settings).or_else(|cause| {
+/// Also tells why the bundle was left out: it may not be written yet, and that must never fail a render.
+fn usable_schemas(settings: &Settings) -> Result<(Schemas, Option<anyhow::Error>)> {
+    load_schemas(settings).map(|schemas| (schemas, None)).or_else(|cause| {
         let mut without_bundle = settings.clone();
         without_bundle.bundle = None;
-        let schemas = load_schemas(&without_bundle)?;
-        tracing::warn!(app, "going on without the bundle: {cause:#}");
-        Ok(schemas)
+        Ok((load_schemas(&without_bundle)?, Some(cause)))
     })
 }
 

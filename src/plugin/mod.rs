@@ -9,15 +9,13 @@ mod settings;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use tracing::subscriber::{NoSubscriber, with_default};
 
 pub use announce::announcements;
 pub use fields::{Field, Shape};
 
 use crate::manifest::{Document, Source, split};
-use crate::operator::{Policy, filter_inside_argocd};
+use crate::operator::{Policy, filter_or_refuse_silently};
 use crate::render::{Build, Checkout, Job, Options, Toolchain, detect};
-use crate::settings::{Oversize, Settings};
 use parameters::Parameters;
 
 /// As in `plugin.yaml`.
@@ -44,16 +42,9 @@ pub fn generate() -> Result<String> {
         ensure!(settings.allow_empty, "the app has no objects, and allow-empty is false");
         tracing::warn!(app, "the app rendered without an error, and has no objects");
     }
-    let manifests = filter(&sources, &settings, app)?;
+    // All that a failed run has logged ends up in the app's conditions.
+    let manifests = filter_or_refuse_silently(&sources, &settings, app)?;
     Ok(if matches!(options, Options::Directory(_)) { second_pass::protect(manifests) } else { manifests })
-}
-
-/// All that a failed run has logged ends up in the app's conditions, so a refusal is looked for in silence.
-fn filter(sources: &[Source], settings: &Settings, app: &str) -> Result<String> {
-    if settings.oversize == Oversize::Fail || settings.fail_on.is_some() {
-        with_default(NoSubscriber::new(), || filter_inside_argocd(sources, settings, app))?;
-    }
-    filter_inside_argocd(sources, settings, app)
 }
 
 fn is_empty(source: &Source) -> bool {
