@@ -121,12 +121,7 @@ fn credentials_stay_out_of_messages() {
 #[test]
 fn whatever_an_object_is_called_its_write_is_a_dry_run() {
     let scratch = Scratch::new();
-    let requests = serve(&scratch, json!({}), |line, _| match line {
-        "GET /api/v1 HTTP/1.1" => {
-            (200, json!({"resources": [{"name": "configmaps", "kind": "ConfigMap", "namespaced": true}]}))
-        }
-        _ => (404, json!({})),
-    });
+    let requests = serve(&scratch, json!({}), |line, _| bare_cluster(line));
     let manifest = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: 'a?b#', namespace: 'c/d?e#'}\n";
     for side in ["client", "server"] {
         assert_eq!(scratch.run(&format!("diff --kubeconfig config --apply {side}"), manifest).code, 1);
@@ -138,4 +133,96 @@ fn whatever_an_object_is_called_its_write_is_a_dry_run() {
         writes.iter().all(|line| line.split_once('?').unwrap().1.starts_with("dryRun=All&")),
         "{writes:?}"
     );
+}
+
+/// A cluster that serves ConfigMaps and has none, nor anything else.
+fn bare_cluster(line: &str) -> (u16, Value) {
+    match line {
+        "GET /api/v1 HTTP/1.1" => {
+            (200, json!({"resources": [{"name": "configmaps", "kind": "ConfigMap", "namespaced": true}]}))
+        }
+        _ if line.contains("limit=") => (200, json!({"metadata": {}, "items": []})),
+        _ => (404, json!({})),
+    }
+}
+
+/// As `bare_cluster`, with this answer to every dry run.
+fn refusing(line: &str, code: u16, message: &str) -> (u16, Value) {
+    if line.contains("dryRun=All") { (code, json!({"message": message})) } else { bare_cluster(line) }
+}
+
+fn rules(report: &Value) -> Vec<&str> {
+    report["findings"].as_array().unwrap().iter().map(|finding| finding["rule"].as_str().unwrap()).collect()
+}
+
+const DIFF: &str = "diff --kubeconfig config --namespace shop --apply server --format json";
+
+#[test]
+fn diff_refuses_an_empty_pipe_beside_a_file() {
+    let scratch = Scratch::new();
+    serve(scratch.write("a.yaml", CONFIG_MAP), json!({}), |line, _| bare_cluster(line));
+    scratch.run(&format!("{DIFF} a.yaml -"), "").fails(2, "<stdin>:1:1: the input is empty");
+    assert_eq!(scratch.run(&format!("{DIFF} a.yaml - --allow-empty"), "").code, 1);
+}
+
+#[test]
+fn an_offline_error_hides_the_servers_echo_of_it_but_no_webhooks_denial() {
+    let answers: [(Answer, _); 2] = [
+        (|line, _| refusing(line, 500, ".date: field not declared in schema"), false),
+        (|line, _| refusing(line, 400, "admission webhook \"owners\" denied the request: no team"), true),
+    ];
+    for (answer, is_told) in answers {
+        let scratch = Scratch::new();
+        serve(&scratch, json!({}), answer);
+        let run = scratch.run(DIFF, &CONFIG_MAP.replace("\ndata:", "\ndate:"));
+        let report = run.json();
+        assert!(rules(&report).contains(&"unknown-field"), "{report}");
+        assert_eq!(rules(&report).contains(&"refused-change"), is_told, "{report}");
+        assert_eq!((run.code, run.stdout.contains("no team")), (1, is_told));
+    }
+}
+
+#[test]
+fn trouble_in_etcd_is_not_blamed_on_the_manifest() {
+    let scratch = Scratch::new();
+    serve(&scratch, json!({}), |line, _| refusing(line, 500, "etcdserver: request timed out"));
+    scratch.run(DIFF, CONFIG_MAP).fails(2, "etcdserver: request timed out");
+
+    serve(&scratch, json!({}), |line, _| refusing(line, 500, "etcdserver: request is too large"));
+    let run = scratch.run(DIFF, CONFIG_MAP);
+    assert!(run.code == 1 && rules(&run.json()).contains(&"refused-change"), "{run:?}");
+}
+
+#[test]
+fn a_mistyped_argocd_namespace_is_no_healthy_cluster() {
+    let scratch = Scratch::new();
+    serve(&scratch, json!({}), |line, _| {
+        let spec = json!({"destination": {"name": "in-cluster"}});
+        let app = json!({"metadata": {"name": "shop", "namespace": "argocd"}, "spec": spec});
+        match line.contains("/applications?") {
+            true => (200, json!({"metadata": {}, "items": [app]})),
+            false => bare_cluster(line),
+        }
+    });
+    let doctor = |name| scratch.run(&format!("doctor --kubeconfig config --argocd-namespace {name}"), "");
+    doctor("argocd").success();
+    let run = doctor("argcod");
+    assert!(run.code == 1 && run.stdout.contains("correct --argocd-namespace"), "{run:?}");
+}
+
+#[test]
+fn junit_skips_a_harmless_check_that_did_not_run_and_fails_any_other() {
+    let scratch = Scratch::new();
+    let junit = |answer| {
+        serve(&scratch, json!({}), answer);
+        let run = scratch.run("doctor --kubeconfig config --format junit", "");
+        (run.code, run.stdout.matches("<skipped").count(), run.stdout.matches("<failure").count())
+    };
+    // It finds no Argo CD, which may run elsewhere.
+    assert_eq!(junit(|line, _| bare_cluster(line)), (0, 1, 0));
+    let hides_crds: Answer = |line, _| match line.contains("/customresourcedefinitions?") {
+        true => (403, json!({})),
+        false => bare_cluster(line),
+    };
+    assert_eq!(junit(hides_crds), (1, 1, 1));
 }
