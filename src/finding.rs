@@ -59,13 +59,6 @@ pub struct Finding {
     pub excerpt: Option<Excerpt>,
 }
 
-impl Finding {
-    /// Whether it tells of a check that did not run, and not of a fault.
-    pub fn is_gap(&self) -> bool {
-        self.rule == "not-checked"
-    }
-}
-
 #[derive(Debug, Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Summary {

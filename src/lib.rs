@@ -36,6 +36,7 @@ mod migrate;
 mod operator;
 mod pipeline;
 mod plugin;
+mod quantity;
 mod render;
 mod report;
 mod rules;

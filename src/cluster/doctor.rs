@@ -13,8 +13,9 @@ use super::schemas::{CRDS, each_crd};
 use super::{Cluster, nodes};
 use crate::finding::{Finding, Severity, Summary};
 use crate::live::doctor::{App, Skew, annotation_headroom, legacy_crd, missing_own_crds, needed_kinds};
-use crate::live::{Cause, FACTS, Installation, Workload, identity, listed, opts_out, text};
+use crate::live::{Cause, FACTS, Installation, Workload, identity, listed, text};
 use crate::manifest::Identity;
+use crate::rules::opts_out;
 use crate::schema::{CrdSet, Origin, Schemas};
 use crate::settings::Settings;
 

@@ -84,12 +84,6 @@ pub fn identity(object: &Value) -> Identity {
     }
 }
 
-/// Whether the object's own annotation switches the rule off.
-pub fn opts_out(object: &Value, rule: &str) -> bool {
-    let rules = text(&object["metadata"]["annotations"]["syncproof/ignore"]).split(',');
-    rules.map(str::trim).any(|item| item == rule || item == "all")
-}
-
 pub fn shortened(text: &str, characters: usize) -> String {
     match text.char_indices().nth(characters) {
         Some((end, _)) => format!("{}...", &text[..end]),

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{FACTS, entries, group_of, quantity};
+use super::{FACTS, entries, group_of};
+use crate::quantity;
 use crate::schema::{ListType, Origin, Schemas, Shape, Type};
 
 #[derive(Clone, Copy, Default)]

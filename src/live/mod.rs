@@ -10,10 +10,9 @@ mod layout;
 mod managed;
 mod merge;
 mod place;
-mod quantity;
 pub mod scheduling;
 
-pub use cause::{Cause, identity, listed, opts_out, title};
+pub use cause::{Cause, identity, listed, title};
 pub use facts::{FACTS, Workload};
 pub use installation::{Installation, destination};
 

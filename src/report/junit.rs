@@ -5,6 +5,7 @@ use quick_junit::{NonSuccessKind, SerializeError, TestCase, TestCaseStatus, Test
 use super::{Report, grouped, printable, wording};
 use crate::finding::{Finding, Severity};
 use crate::manifest::InputError;
+use crate::rules::live::is_gap;
 
 const NAME: &str = env!("CARGO_PKG_NAME");
 
@@ -33,7 +34,7 @@ fn of_finding(finding: &Finding) -> TestCase {
     let subject = wording::subject(finding);
     let text = wording::sentences(&subject, finding);
     let is_harmless = finding.severity == Severity::Info;
-    let mut status = if is_harmless && finding.is_gap() {
+    let mut status = if is_harmless && is_gap(finding) {
         TestCaseStatus::skipped()
     } else if is_harmless {
         TestCaseStatus::success()

@@ -11,8 +11,6 @@ use crate::schema::{KindSchema, Origin, Schemas, gates};
 use crate::settings::Settings;
 use crate::version::Minor;
 
-const OPT_OUT: &str = "syncproof/ignore";
-
 pub struct Subject<'a> {
     pub object: &'a Object<'a>,
     pub schema: Option<KindSchema<'a>>,
@@ -66,8 +64,7 @@ impl<'a> Subject<'a> {
 
     /// Whether the settings and the object's own opt-out leave the rule on.
     pub fn enables(&self, rule: &str) -> bool {
-        self.settings.enables(rule)
-            && !self.object.annotation_items(OPT_OUT).any(|item| item == rule || item == "all")
+        self.settings.enables(rule) && !super::opts_out(self.object.value, rule)
     }
 
     /// Whether Argo CD has a Go type for the kind, and so normalises and defaults it before comparing.

@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
-use super::{Check, Fault, Impact, Rule, Subject, quantity, rule};
+use super::{Check, Fault, Impact, Rule, Subject, rule};
 use crate::argocd::Diff;
 use crate::finding::Severity;
+use crate::quantity;
 use crate::schema::{Origin, Schemas, Shape, Type, Visit, gates, walk};
 use crate::suggest::did_you_mean;
 

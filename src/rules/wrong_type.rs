@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{Check, Fault, Impact, Rule, Subject, quantity, rule};
+use super::{Check, Fault, Impact, Rule, Subject, rule};
+use crate::quantity;
 use crate::schema::{Origin, Shape, Type, Visit};
 
 pub const RULE: Rule = rule!("wrong-type", Check::Field(check));

@@ -8,12 +8,11 @@ use super::{BlindSpot, Comparison, Prediction, Refusal, secret};
 use crate::argocd::Write;
 use crate::finding::{Finding, Fixability, Severity};
 use crate::live::Cause;
-use crate::live::cause::opts_out;
 use crate::live::compare::{Difference, differences};
 use crate::live::place::Place;
 use crate::manifest::as_yaml;
 use crate::rules::live::GIT_CHANGE;
-use crate::rules::{HEADROOM, OVERRUN, STUCK_SELECTOR};
+use crate::rules::{HEADROOM, OVERRUN, STUCK_SELECTOR, opts_out};
 
 impl Target<'_> {
     /// `offline` is what the rules that need no cluster found in this object.

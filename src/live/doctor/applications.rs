@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 use super::{conditions, review};
 use crate::argocd::Application;
 use crate::finding::{Finding, Severity};
-use crate::live::cause::{listed, opts_out, title, tracked_identity};
+use crate::live::cause::{listed, title, tracked_identity};
 use crate::live::installation::destination;
 use crate::live::{Cause, Installation, group_of, identity, items, text};
 use crate::manifest::Identity;
 use crate::rules::live::MISSING_CRD;
-use crate::rules::{BLOCKING_IGNORE_RULE, STUCK_SELECTOR};
+use crate::rules::{BLOCKING_IGNORE_RULE, OPT_OUT, STUCK_SELECTOR, opts_out};
 use crate::schema::Schemas;
 use crate::settings::Settings;
 
@@ -44,7 +44,7 @@ impl App {
     pub fn of(application: &Value) -> Self {
         let (metadata, spec, status) =
             (&application["metadata"], &application["spec"], &application["status"]);
-        let options = [crate::argocd::COMPARE_OPTIONS, "syncproof/ignore"].into_iter();
+        let options = [crate::argocd::COMPARE_OPTIONS, OPT_OUT].into_iter();
         let annotations: Value =
             options.filter_map(|key| Some((key, metadata["annotations"].get(key)?.clone()))).collect();
         let outline = json!({

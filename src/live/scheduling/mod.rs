@@ -9,11 +9,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::cause::{listed, opts_out, title};
+use super::cause::{listed, title};
 use super::{Cause, FACTS, Workload, group_of, items, text};
 use crate::finding::Severity;
 use crate::manifest::{FieldPath, Identity};
 use crate::rules::live::NO_MATCHING_NODE;
+use crate::rules::opts_out;
 use demand::{Demand, Host, Requirement};
 
 const NAMED_WORKLOADS: usize = 100;

@@ -39,8 +39,26 @@ pub fn is_rewritten(value: &Value) -> bool {
     number.contains('.') || text != "0" && number.parse::<u64>().is_ok_and(|whole| whole % base == 0)
 }
 
+/// Whether two spellings mean the same amount.
+pub fn are_equal(one: &Value, other: &Value) -> bool {
+    amount(one).zip(amount(other)).is_some_and(|(one, other)| (one - other).abs() <= one.abs() * 1e-14)
+}
+
+fn amount(value: &Value) -> Option<f64> {
+    let Some(text) = value.as_str().map(str::trim) else { return value.as_f64() };
+    let (_, suffix) = parts(text);
+    let binary = BINARY.into_iter().zip(1..).map(|(unit, power)| (unit, 1024_f64.powi(power)));
+    let decimal = DECIMAL.into_iter().zip(-3..).map(|(unit, power)| (unit, 1000_f64.powi(power)));
+    match binary.chain(decimal).find(|(unit, _)| *unit == suffix) {
+        Some((_, factor)) => Some(text.strip_suffix(suffix)?.parse::<f64>().ok()? * factor),
+        None => text.parse().ok().filter(|_| is_valid(text)),
+    }
+}
+
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]
@@ -50,6 +68,18 @@ mod tests {
         }
         for text in ["", "1ki", "1K", "1e", "1e1.5", "1 Gi", "1GB", "1.5.5", "0x10", "1i"] {
             assert!(!is_valid(text), "{text}");
+        }
+    }
+
+    #[test]
+    fn spellings_of_one_amount_are_equal() {
+        let same =
+            json!([["1000m", 1], ["1024Mi", "1Gi"], [0.1, "100m"], ["1e3", "1k"], ["-1500u", "-1.5m"]]);
+        for pair in same.as_array().unwrap() {
+            assert!(are_equal(&pair[0], &pair[1]), "{pair}");
+        }
+        for (one, other) in [("1G", "1Gi"), ("-1", "1"), ("lots", "lots")] {
+            assert!(!are_equal(&one.into(), &other.into()), "{one} {other}");
         }
     }
 
