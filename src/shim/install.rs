@@ -32,7 +32,8 @@ fn put(directory: &Path, name: &str, make: impl FnOnce(&Path) -> io::Result<()>)
     let target = directory.join(name);
     let staging = Builder::new().prefix(".syncproof-").tempdir_in(directory);
     let done = staging.and_then(|staging| {
-        let staged = staging.path().join(name);
+        // Not its own name: what a kill leaves behind must not pass for a manifest.
+        let staged = staging.path().join("entry.tmp");
         make(&staged).and_then(|()| fs::rename(&staged, &target))
     });
     done.with_context(|| format!("cannot write {}", target.display()))
