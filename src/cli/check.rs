@@ -10,7 +10,7 @@ use super::settings_args::SettingsArgs;
 use super::{Status, input, output, rendered};
 use crate::files::{STDIN, Scope, Survey};
 use crate::pipeline::Goal;
-use crate::report::{Format, Report};
+use crate::report::{Format, Report, printable};
 use crate::settings::FailOn;
 
 /// Tell, with no cluster, what Argo CD will make of some manifests
@@ -50,6 +50,10 @@ impl Check {
             rendered::add_to(&mut survey, &settings);
         } else if !survey.to_render.is_empty() && self.root.is_none() {
             output::tell("syncproof: the charts and overlays here are checked only with --render\n");
+        }
+        for file in &survey.misnamed {
+            let note = "Argo CD leaves this file out of a directory app; write its extension in lower case";
+            output::tell(&format!("syncproof: {}: {note}\n", printable(&file.to_string_lossy())));
         }
         let mut outcome = input::run(&survey.inputs, &settings, Goal::Findings)?;
         input::note_empty_pipes(&survey.inputs, &settings, &mut outcome);

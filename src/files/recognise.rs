@@ -22,6 +22,11 @@ pub fn has_manifest_extension(path: &Path) -> bool {
         .is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
+/// Argo CD finds the manifests of a directory by their extensions in lower case only.
+pub fn has_upper_case_extension(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension != extension.to_ascii_lowercase())
+}
+
 /// Whether a reader of manifests leaves out a file that it met in a directory.
 pub fn is_passed_over(source: &Source) -> bool {
     // Printed with the others, the marker would make Argo CD pass over them all.
@@ -65,14 +70,19 @@ pub fn is_no_manifest(source: &Source) -> bool {
 pub fn lacks_manifest_keys(source: &Source) -> bool {
     // Much JSON has comments, or is large.
     let is_json = Path::new(&source.name).extension().is_some_and(|it| it.eq_ignore_ascii_case("json"));
-    is_json && !source.text.contains("\"apiVersion\"") || !has_manifest_key(&source.text)
+    let lacks = is_json && !source.text.contains("\"apiVersion\"") || !has_manifest_key(&source.text);
+    lacks && !is_wide(source.text.as_bytes())
 }
 
 /// Whether a file that is not UTF-8, such as one in Latin-1, is plainly no manifest.
 pub fn is_other_text(path: &Path) -> bool {
-    // In UTF-16 no key would be seen.
     std::fs::read(path)
-        .is_ok_and(|bytes| !bytes.contains(&0) && !has_manifest_key(&String::from_utf8_lossy(&bytes)))
+        .is_ok_and(|bytes| !is_wide(&bytes) && !has_manifest_key(&String::from_utf8_lossy(&bytes)))
+}
+
+/// In UTF-16 or UTF-32 that was not decoded as such, no key would be seen.
+fn is_wide(bytes: &[u8]) -> bool {
+    bytes.contains(&0)
 }
 
 /// Goes by the text alone, which need not parse.

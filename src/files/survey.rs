@@ -8,7 +8,9 @@ use rayon::prelude::*;
 
 use super::discover::{Inputs, STDIN, STDIN_NAME, read_source, real_path};
 use super::kustomization::{FILE_NAMES, Kustomizations};
-use super::recognise::{CHART_FILE, has_manifest_extension, is_in_chart, is_no_manifest, is_other_text};
+use super::recognise::{
+    CHART_FILE, has_manifest_extension, has_upper_case_extension, is_in_chart, is_no_manifest, is_other_text,
+};
 use super::walk::{Ignored, kustomizations_above, walk};
 use crate::manifest::{InputError, Source};
 
@@ -27,6 +29,8 @@ pub struct Survey {
     pub problems: Vec<InputError>,
     /// The `Chart.yaml` or the kustomization of each directory that can be rendered.
     pub to_render: Vec<PathBuf>,
+    /// The manifests that Argo CD would not find in their directory, for the case of their extension.
+    pub misnamed: Vec<PathBuf>,
 }
 
 struct File {
@@ -68,9 +72,8 @@ impl Survey {
         };
         let sources: Vec<_> = files.par_iter().map(read).collect();
         for (file, source) in files.into_iter().zip(sources) {
-            let is_rendered = scope.render
-                && !file.is_named
-                && (kustomizations.is_resource(&file.real) || is_in_chart(&file.real, "crds"));
+            let has_renderer = || kustomizations.is_resource(&file.real) || is_in_chart(&file.real, "crds");
+            let is_rendered = scope.render && !file.is_named && has_renderer();
             if let (Some(Ok(source)), true) = (&source, scope.root.is_some()) {
                 survey.inputs.crd_sources.extend(may_hold_crd(source).then(|| source.clone()));
             }
@@ -78,6 +81,9 @@ impl Survey {
                 _ if !file.is_checked => {}
                 Some(Ok(_)) if is_rendered => {}
                 Some(Ok(source)) => {
+                    if !file.is_named && has_upper_case_extension(&file.path) && !has_renderer() {
+                        survey.misnamed.push(file.path.clone());
+                    }
                     survey.inputs.sources.push(source);
                     survey.inputs.paths.push(file.path);
                 }
