@@ -105,11 +105,16 @@ pub fn run(arguments: &str, stdin: &str) -> Run {
     Scratch::new().run(arguments, stdin)
 }
 
-impl Run {
-    pub fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap();
+impl From<std::process::Output> for Run {
+    fn from(output: std::process::Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Self { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+}
+
+impl Run {
+    pub fn of(command: &mut Command) -> Self {
+        command.output().unwrap().into()
     }
 
     /// Standard output, given exit status 0.

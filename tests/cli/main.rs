@@ -10,7 +10,9 @@ mod doors;
 mod filter;
 mod formats;
 mod install;
+mod interruption;
 mod migrate;
+mod ordinary_input;
 mod plugin;
 mod schemas;
 #[cfg(unix)]
