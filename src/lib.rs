@@ -21,9 +21,11 @@
 //! # Ok::<(), syncproof::Error>(())
 //! ```
 
+mod api_version;
 mod argocd;
 mod cli;
 mod cluster;
+mod documents;
 mod files;
 mod finding;
 #[cfg(test)]

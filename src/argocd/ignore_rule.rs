@@ -5,6 +5,7 @@ use json_patch::jsonptr::Pointer;
 use serde_json::Value;
 
 use super::jq::{Filter, Segment};
+use crate::api_version::group_of;
 use crate::manifest::FieldPath;
 
 #[derive(Debug, Clone)]
@@ -62,8 +63,7 @@ impl IgnoreRule {
 
     /// `namespace` is where the object ends up: its own or the destination, and empty if it is cluster-scoped.
     pub fn selects(&self, object: &Value, namespace: &str) -> bool {
-        let api_version = object["apiVersion"].as_str().unwrap_or_default();
-        let group = api_version.split_once('/').map_or("", |(group, _)| group);
+        let group = group_of(object["apiVersion"].as_str().unwrap_or_default());
         self.selects_kind(group, object["kind"].as_str().unwrap_or_default())
             && (self.name.is_empty() || object["metadata"]["name"] == *self.name)
             && (self.namespace.is_empty() || self.namespace == namespace)

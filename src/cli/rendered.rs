@@ -5,10 +5,11 @@ use std::path::Path;
 use anyhow::Result;
 use rayon::prelude::*;
 
+use crate::documents::read_yaml;
 use crate::files::{CHART_FILE, Survey, problem_with, read_source};
 use crate::manifest::Source;
 use crate::pipeline::Outcome;
-use crate::render::{read_yaml, render};
+use crate::render::render;
 use crate::settings::Settings;
 
 /// Ends the name of a source that no file holds.

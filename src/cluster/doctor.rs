@@ -11,6 +11,7 @@ use super::discovery::{Discovery, Resource};
 use super::failure::Failure;
 use super::schemas::{CRDS, each_crd};
 use super::{Cluster, nodes};
+use crate::api_version::group_of;
 use crate::finding::{Finding, Severity, Summary};
 use crate::live::doctor::{App, Skew, annotation_headroom, legacy_crd, missing_own_crds, needed_kinds};
 use crate::live::{Cause, FACTS, Installation, Workload, identity, listed, text};
@@ -183,7 +184,7 @@ impl Doctor<'_> {
         for ((api_version, kind), needed) in &needed {
             let is_read = Workload::of(api_version, kind).is_some() || kind == "CustomResourceDefinition";
             let read = match discovery.find(api_version, kind) {
-                Ok(Some(_)) if is_read || !seen.insert((crate::live::group_of(api_version), kind)) => {
+                Ok(Some(_)) if is_read || !seen.insert((group_of(api_version), kind)) => {
                     continue;
                 }
                 Ok(Some(resource)) => self.check_kind(resource, skew).await,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::discover::{read_source, real_path};
-use crate::manifest::{Document, split};
+use crate::documents::read_yaml;
 
 pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -94,8 +94,7 @@ pub fn is_for_kustomize(document: &Value) -> bool {
 
 fn first_document(file: &Path) -> Option<Value> {
     let source = read_source(file).ok()?;
-    let pieces = split(&source).ok()?;
-    pieces.iter().filter_map(|piece| Some(Document::parse(piece).ok()?.value)).find(Value::is_object)
+    read_yaml(&source.name, &source.text).ok().filter(Value::is_object)
 }
 
 fn texts_at<'a>(root: &'a Value, field: &str) -> Vec<&'a str> {

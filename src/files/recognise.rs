@@ -6,6 +6,8 @@ use serde_json::Value;
 
 use super::discover::real_path;
 use super::kustomization::is_for_kustomize;
+use crate::api_version::group_of;
+use crate::documents::all_documents;
 use crate::manifest::{Document, Source, split};
 
 pub const CHART_FILE: &str = "Chart.yaml";
@@ -55,7 +57,7 @@ pub fn holds_no_object(source: &Source) -> bool {
     if has_line("metadata:") && has_line("kind:") && !may_be_other {
         return false;
     }
-    split(source).is_ok_and(|pieces| pieces.iter().all(|piece| Document::parse(piece).is_ok_and(is_other)))
+    all_documents(source, is_other)
 }
 
 /// As `is_passed_over`, and also what a repository holds that is not meant to parse.
@@ -96,15 +98,13 @@ fn has_manifest_key(text: &str) -> bool {
 /// Encrypted by SOPS, or a Backstage catalog.
 fn is_for_another_tool(source: &Source) -> bool {
     let is_foreign = |Document { value, .. }: Document| {
-        let group =
-            value["apiVersion"].as_str().and_then(|version| version.split_once('/')).unwrap_or_default().0;
+        let group = group_of(value["apiVersion"].as_str().unwrap_or_default());
         let is_backstage =
             group.strip_suffix(BACKSTAGE_GROUP).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
         value.is_null() || value["sops"].is_object() || is_backstage
     };
     ["sops", BACKSTAGE_GROUP].iter().any(|word| source.text.contains(word))
-        && split(source)
-            .is_ok_and(|pieces| pieces.iter().all(|piece| Document::parse(piece).is_ok_and(is_foreign)))
+        && all_documents(source, is_foreign)
 }
 
 /// Whether a file is a template, by its place in a chart or else by its text.

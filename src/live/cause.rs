@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::text;
+use crate::api_version::group_of;
 use crate::finding::{Finding, Fixability, Severity};
 use crate::manifest::{FieldPath, Identity, Object};
 use crate::rules::live::NOT_CHECKED;
@@ -116,7 +117,7 @@ pub fn shell_word(text: &str) -> String {
 
 /// The arguments that name the object to kubectl.
 pub fn kubectl_target(object: &Identity) -> String {
-    let kind = format!("{}.{}", object.kind.to_lowercase(), super::group_of(&object.api_version));
+    let kind = format!("{}.{}", object.kind.to_lowercase(), group_of(&object.api_version));
     let target = format!("{} {}", shell_word(kind.trim_end_matches('.')), shell_word(&object.name));
     match object.namespace.as_str() {
         "" => target,
@@ -132,13 +133,5 @@ pub fn tracked_identity(resource: &Value) -> Identity {
         kind: text(&resource["kind"]).to_owned(),
         namespace: text(&resource["namespace"]).to_owned(),
         name: text(&resource["name"]).to_owned(),
-    }
-}
-
-/// Such as `Deployment shop/web`.
-pub fn title(object: &Identity) -> String {
-    match object.namespace.as_str() {
-        "" => format!("{} {}", object.kind, object.name),
-        namespace => format!("{} {namespace}/{}", object.kind, object.name),
     }
 }

@@ -5,7 +5,8 @@ use serde_json::{Map, Value};
 use super::facts::Controller;
 use super::{FACTS, entries, identity, items, text};
 use crate::argocd::{Application, IgnoreRule, Mode, Tracking};
-use crate::manifest::{Document, Identity, Source, split};
+use crate::documents::read_yaml;
+use crate::manifest::Identity;
 use crate::settings::Settings;
 use crate::version::Version;
 
@@ -131,13 +132,7 @@ pub fn destination(app: Application<'_>) -> &str {
 
 /// Null for what is no YAML.
 pub fn parse(yaml: &str) -> Value {
-    let source = Source::from_text("", yaml);
-    let pieces = split(&source).unwrap_or_default();
-    pieces
-        .first()
-        .and_then(|piece| Document::parse(piece).ok())
-        .map(|document| document.value)
-        .unwrap_or_default()
+    read_yaml("", yaml).unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{FACTS, entries, group_of};
+use super::{FACTS, entries};
+use crate::api_version::group_of;
 use crate::quantity;
 use crate::schema::{ListType, Origin, Schemas, Shape, Type};
 

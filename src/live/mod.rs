@@ -12,7 +12,7 @@ mod merge;
 mod place;
 pub mod scheduling;
 
-pub use cause::{Cause, identity, listed, title};
+pub use cause::{Cause, identity, listed};
 pub use facts::{FACTS, Workload};
 pub use installation::{Installation, destination};
 
@@ -31,9 +31,4 @@ pub fn items(value: &Value) -> &[Value] {
 /// Empty for what is no map.
 fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
     value.as_object().into_iter().flatten()
-}
-
-/// Empty for the core group.
-pub fn group_of(api_version: &str) -> &str {
-    api_version.split_once('/').map_or("", |(group, _)| group)
 }

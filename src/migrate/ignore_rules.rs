@@ -5,6 +5,7 @@
 use serde_json::{Value, json};
 
 use super::Remark;
+use crate::api_version::group_of;
 use crate::argocd::{Application, IgnoreRule, Segment};
 use crate::finding::Fixability;
 use crate::manifest::{FieldPath, Source};
@@ -50,7 +51,7 @@ pub fn advice(app: &Application, schemas: &Schemas) -> Vec<Remark> {
 
 /// A wildcard also reaches kinds that we do not know, so it names none.
 fn names(rule: &IgnoreRule, (api_version, kind): (&str, &str)) -> bool {
-    rule.kind == kind && rule.group == api_version.split_once('/').map_or("", |(group, _)| group)
+    rule.kind == kind && rule.group == group_of(api_version)
 }
 
 fn filled((api_version, kind): (&str, &str), route: &[Segment], schemas: &Schemas) -> Filled {

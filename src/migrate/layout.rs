@@ -7,9 +7,9 @@ use serde_json::Value;
 use super::at;
 use super::convert::{Conversion, Parameter};
 use super::yaml_text::{self, indentation, indented};
+use crate::documents::read_yaml;
 use crate::manifest::{Comment, Document, FieldPath};
 use crate::plugin;
-use crate::render::read_yaml;
 
 /// A document that is a whole source, so that its lines count from 1.
 pub struct Layout<'a> {

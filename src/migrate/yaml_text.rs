@@ -79,7 +79,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::render::read_yaml;
+    use crate::documents::read_yaml;
 
     proptest! {
         #[test]

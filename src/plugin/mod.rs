@@ -13,7 +13,8 @@ use anyhow::{Result, ensure};
 pub use announce::announcements;
 pub use fields::{Field, Shape};
 
-use crate::manifest::{Document, Source, split};
+use crate::documents::all_documents;
+use crate::manifest::{Document, Source};
 use crate::operator::{Policy, filter_or_refuse_silently};
 use crate::render::{Build, Checkout, Job, Options, Toolchain, detect};
 use parameters::Parameters;
@@ -38,7 +39,7 @@ pub fn generate() -> Result<String> {
 
     let sources = job.render(&options)?;
     let app = job.build.instance();
-    if sources.iter().all(is_empty) {
+    if sources.iter().all(has_no_object) {
         ensure!(settings.allow_empty, "the app has no objects, and allow-empty is false");
         tracing::warn!(app, "the app rendered without an error, and has no objects");
     }
@@ -47,7 +48,7 @@ pub fn generate() -> Result<String> {
     Ok(if matches!(options, Options::Directory(_)) { second_pass::protect(manifests) } else { manifests })
 }
 
-fn is_empty(source: &Source) -> bool {
+fn has_no_object(source: &Source) -> bool {
     let has_none = |document: Document| document.objects().is_ok_and(|objects| objects.is_empty());
-    split(source).is_ok_and(|pieces| pieces.iter().all(|piece| Document::parse(piece).is_ok_and(has_none)))
+    all_documents(source, has_none)
 }

@@ -9,7 +9,8 @@ use serde_json::{Map, Value, json};
 use super::PARAMETERS_VARIABLE;
 use super::announce::open_settings;
 use super::fields::{FIELDS, Field, Shape};
-use crate::render::{Options, read_yaml};
+use crate::documents::read_yaml;
+use crate::render::Options;
 use crate::settings::{Arity, Definition, Layer};
 use crate::suggest::nearest;
 

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Error, Result, ensure};
 use serde_json::Value;
 
-use super::{Checkout, read_yaml};
+use super::Checkout;
+use crate::documents::read_yaml;
 use crate::files::KUSTOMIZATION_FILES;
 use crate::files::read_source;
 

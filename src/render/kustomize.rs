@@ -8,7 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Job, bases, process, read_yaml};
+use super::{Job, bases, process};
+use crate::documents::read_yaml;
 use crate::files::KUSTOMIZATION_FILES;
 use crate::manifest::{Quoting, to_flow};
 use crate::version::{Minor, Version};

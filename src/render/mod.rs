@@ -16,7 +16,6 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
-use serde_json::Value;
 
 pub use build::Build;
 pub use checkout::Checkout;
@@ -25,7 +24,7 @@ pub use toolchain::Toolchain;
 
 use crate::argocd::Destination;
 use crate::files::{CHART_FILE, KUSTOMIZATION_FILES};
-use crate::manifest::{Document, InputError, Source, split};
+use crate::manifest::Source;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Tool {
@@ -103,12 +102,4 @@ impl Job {
             Options::Directory(options) => directory::render(self, options),
         }
     }
-}
-
-/// The first document of a YAML text, as Kubernetes reads it; null if there is none.
-pub fn read_yaml(name: &str, text: &str) -> Result<Value, InputError> {
-    let source = Source::from_text(name, text);
-    let pieces = split(&source)?;
-    let mut values = pieces.iter().map(|piece| Document::parse(piece).map(|document| document.value));
-    values.find(|value| !matches!(value, Ok(Value::Null))).unwrap_or(Ok(Value::Null))
 }

@@ -63,6 +63,7 @@ fn grouped<T: Copy, K: Eq + Hash>(items: impl IntoIterator<Item = T>, key: impl 
     groups
 }
 
+/// Such as `Deployment shop/web`.
 pub fn object_name(object: &Identity) -> String {
     match object.namespace.as_str() {
         "" => format!("{} {}", object.kind, object.name),

@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use futures::{StreamExt, stream};
 use serde_json::Value;
 
+use crate::api_version::group_of;
 use crate::cluster::Cluster;
 use crate::cluster::connection::{IN_FLIGHT, encoded};
 use crate::cluster::discovery::{Discovery, Resource};
 use crate::cluster::failure::Failure;
 use crate::cluster::schemas::CRDS;
 use crate::finding::Severity;
-use crate::live::{Cause, group_of, items, text};
+use crate::live::{Cause, items, text};
 use crate::manifest::Object;
 use crate::schema::{CrdSet, Origin, Schemas};
 

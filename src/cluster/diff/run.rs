@@ -7,6 +7,7 @@ use futures::{StreamExt, stream};
 use serde_json::Value;
 
 use super::Session;
+use crate::api_version::group_of;
 use crate::argocd::{Delivery, Mode};
 use crate::cluster::connection::IN_FLIGHT;
 use crate::cluster::discovery::Resource;
@@ -15,8 +16,9 @@ use crate::cluster::nodes;
 use crate::cluster::progress::Progress;
 use crate::finding::{Finding, Severity};
 use crate::live::diff::{BlindSpot, Comparison, Context, Prediction, Target, awaiting_pruning, missing_crd};
-use crate::live::{Cause, Workload, group_of, title};
+use crate::live::{Cause, Workload};
 use crate::manifest::{Identity, Object};
+use crate::report::object_name;
 
 #[derive(Default)]
 pub struct Differences {
@@ -71,7 +73,7 @@ impl<'a> Session<'a> {
             comparison
                 .blind_spots
                 .iter()
-                .for_each(|&spot| blind_spots.entry(spot).or_default().push(title(identity)));
+                .for_each(|&spot| blind_spots.entry(spot).or_default().push(object_name(identity)));
         }
         let is_in_input = |gone: &Identity| {
             placed.iter().any(|(_, own)| {

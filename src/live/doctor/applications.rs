@@ -5,12 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::{conditions, review};
+use crate::api_version::group_of;
 use crate::argocd::Application;
 use crate::finding::{Finding, Severity};
-use crate::live::cause::{listed, title, tracked_identity};
+use crate::live::cause::{listed, tracked_identity};
 use crate::live::installation::destination;
-use crate::live::{Cause, Installation, group_of, identity, items, text};
+use crate::live::{Cause, Installation, identity, items, text};
 use crate::manifest::Identity;
+use crate::report::object_name;
 use crate::rules::live::MISSING_CRD;
 use crate::rules::{BLOCKING_IGNORE_RULE, OPT_OUT, STUCK_SELECTOR, opts_out};
 use crate::schema::Schemas;
@@ -101,7 +103,7 @@ impl App {
         let names = listed(
             budgets()
                 .filter(|budget| budget.is_out_of_sync == is_stuck)
-                .map(|budget| title(&budget.identity)),
+                .map(|budget| object_name(&budget.identity)),
             NAMED,
         );
         let (severity, state) =

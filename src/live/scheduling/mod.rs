@@ -9,10 +9,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::cause::{listed, title};
-use super::{Cause, FACTS, Workload, group_of, items, text};
+use super::cause::listed;
+use super::{Cause, FACTS, Workload, items, text};
+use crate::api_version::group_of;
 use crate::finding::Severity;
 use crate::manifest::{FieldPath, Identity};
+use crate::report::object_name;
 use crate::rules::live::NO_MATCHING_NODE;
 use crate::rules::opts_out;
 use demand::{Demand, Host, Requirement};
@@ -210,7 +212,7 @@ impl Survey {
     fn describe(&self, misfit: &Misfit) -> String {
         let Misfit { identity, last_success, .. } = misfit;
         if identity.kind != "CronJob" {
-            return title(identity);
+            return object_name(identity);
         }
         let success = last_success
             .as_ref()
@@ -218,7 +220,7 @@ impl Survey {
         let has_timed_out = self.timed_out.contains(&(identity.namespace.clone(), identity.name.clone()));
         format!(
             "{} ({success}{})",
-            title(identity),
+            object_name(identity),
             if has_timed_out { "; a Job ended in DeadlineExceeded" } else { "" }
         )
     }

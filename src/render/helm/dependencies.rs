@@ -7,8 +7,9 @@ use std::io::ErrorKind;
 use anyhow::{Context, Error, Result, bail, ensure};
 use serde_json::Value;
 
+use crate::documents::read_yaml;
+use crate::render::Checkout;
 use crate::render::process::Failure;
-use crate::render::{Checkout, read_yaml};
 
 const MISSING: [&str; 2] = [
     "found in Chart.yaml, but missing in charts/ directory",

@@ -11,7 +11,8 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use super::complaint::{names_a_secret, secrets_in};
-use super::{Job, process, read_yaml};
+use super::{Job, process};
+use crate::documents::read_yaml;
 use home::Home;
 
 pub use value_files::referenced_source;
