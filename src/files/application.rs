@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use serde_json::Value;
 
-use super::discover::read_source;
+use super::read::read_source;
 use crate::argocd::Application;
 use crate::manifest::{Document, split};
 

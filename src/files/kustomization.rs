@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::discover::{read_source, real_path};
+use super::read::read_source;
+use super::walk::real_path;
 use crate::documents::read_yaml;
 
 pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::discover::Inputs;
+use super::inputs::Inputs;
 use super::recognise::{is_other_text, is_passed_over, is_template_file, lacks_manifest_keys};
 
 /// The inputs, and how many templates the directories held. What cannot matter need not parse.

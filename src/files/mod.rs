@@ -2,9 +2,10 @@
 
 mod application;
 mod atomic;
-mod discover;
+mod inputs;
 mod kustomization;
 mod migration;
+mod read;
 mod recognise;
 mod schemas;
 mod survey;
@@ -12,9 +13,10 @@ mod walk;
 
 pub use application::read_application;
 pub use atomic::{Replacement, replace_all};
-pub use discover::{Inputs, STDIN, STDIN_NAME, read_source};
+pub use inputs::Inputs;
 pub use kustomization::FILE_NAMES as KUSTOMIZATION_FILES;
 pub use migration::read_for_migration;
+pub use read::{STDIN, STDIN_NAME, read_source};
 pub use recognise::{CHART_FILE, SKIP_MARKER};
 pub use schemas::{load_crds, load_schemas};
 pub use survey::{Scope, Survey, problem_with};

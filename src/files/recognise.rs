@@ -4,8 +4,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::discover::real_path;
 use super::kustomization::is_for_kustomize;
+use super::walk::real_path;
 use crate::api_version::group_of;
 use crate::documents::all_documents;
 use crate::manifest::{Document, Source, split};

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::discover::{Inputs, read_source};
+use super::inputs::Inputs;
+use super::read::read_source;
 use super::recognise::holds_no_object;
 use crate::pipeline::read_crds;
 use crate::schema::{CrdSet, Origin, Schemas, read_bundle};

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
-use super::discover::{Inputs, STDIN, STDIN_NAME, read_source, real_path};
+use super::inputs::Inputs;
 use super::kustomization::{FILE_NAMES, Kustomizations};
+use super::read::{STDIN, STDIN_NAME, read_source};
 use super::recognise::{
     CHART_FILE, has_manifest_extension, has_upper_case_extension, is_in_chart, is_no_manifest, is_other_text,
 };
-use super::walk::{Ignored, kustomizations_above, walk};
+use super::walk::{Ignored, kustomizations_above, real_path, walk};
 use crate::manifest::{InputError, Source};
 
 #[derive(Clone, Copy)]

@@ -5,7 +5,6 @@ use std::sync::mpsc;
 
 use ignore::{WalkBuilder, WalkState};
 
-use super::discover::real_path;
 use super::kustomization::FILE_NAMES;
 use super::recognise::has_manifest_extension;
 
@@ -67,4 +66,10 @@ pub fn kustomizations_above(directory: &Path) -> Vec<PathBuf> {
         .flat_map(|parent| FILE_NAMES.map(|name| parent.join(name)))
         .filter(|file| file.is_file())
         .collect()
+}
+
+/// The one name that a file has however it is reached.
+pub fn real_path(path: &Path) -> PathBuf {
+    let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }

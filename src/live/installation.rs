@@ -70,7 +70,7 @@ impl Installation {
     pub fn elsewhere_advice(cluster: &str) -> String {
         format!(
             "pass that cluster's --context, and Argo CD's as --argocd-context; if it is this very cluster, pass `--destination {}`",
-            super::cause::shell_word(cluster)
+            super::wording::shell_word(cluster)
         )
     }
 

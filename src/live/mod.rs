@@ -5,16 +5,20 @@ mod compare;
 pub mod diff;
 pub mod doctor;
 mod facts;
+mod identity;
 mod installation;
 mod layout;
 mod managed;
 mod merge;
 mod place;
 pub mod scheduling;
+mod wording;
 
-pub use cause::{Cause, identity, listed};
+pub use cause::Cause;
 pub use facts::{FACTS, Workload};
+pub use identity::identity;
 pub use installation::{Installation, destination};
+pub use wording::listed;
 
 use serde_json::Value;
 

@@ -2,13 +2,13 @@
 
 mod admission;
 mod connection;
-mod library;
 mod metrics;
 mod openapi;
 mod operation;
 mod problem;
 mod query;
 mod routes;
+mod store;
 mod token;
 mod watcher;
 
@@ -27,8 +27,8 @@ pub use token::Access;
 
 use crate::settings::{Layer, Settings};
 use admission::Admission;
-use library::Library;
 use metrics::Metrics;
+use store::SchemaStore;
 use token::Tokens;
 use watcher::Watcher;
 
@@ -53,7 +53,7 @@ struct Service {
     layers: Vec<Layer>,
     tokens: Option<Tokens>,
     admission: Admission,
-    library: Arc<Library>,
+    store: Arc<SchemaStore>,
     metrics: Metrics,
     is_draining: AtomicBool,
 }
@@ -64,7 +64,7 @@ pub fn run(options: Options) -> Result<()> {
     ensure!(options.write_schemas.is_none() || settings.cluster, "--write-schemas needs --cluster");
     let service = Arc::new(Service {
         tokens: options.access.tokens_for(options.listen)?,
-        library: Arc::new(Library::load(&settings)?),
+        store: Arc::new(SchemaStore::load(&settings)?),
         admission: Admission::new(options.limits),
         metrics: Metrics::new(),
         layers: options.layers,
@@ -80,7 +80,7 @@ pub fn run(options: Options) -> Result<()> {
     let listener = runtime.block_on(TcpListener::bind(options.listen));
     let listener = listener.with_context(|| format!("cannot listen on {}", options.listen))?;
     if settings.cluster {
-        Watcher::new(settings, options.write_schemas, service.library.clone())?.start()?;
+        Watcher::new(settings, options.write_schemas, service.store.clone())?.start()?;
     }
     reread_files(service.clone())?;
     let served = runtime.block_on(serve(listener, service, options.drain_delay));
@@ -121,7 +121,7 @@ fn reread_files(service: Arc<Service>) -> Result<()> {
         loop {
             std::thread::sleep(REREAD_FILES_EVERY);
             service.tokens.iter().for_each(Tokens::reread);
-            service.library.reread();
+            service.store.reread();
         }
     };
     std::thread::Builder::new().name("files".to_owned()).spawn(reread).context("cannot start a thread")?;

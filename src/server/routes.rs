@@ -77,7 +77,7 @@ async fn command(route: Route, service: Arc<Service>, request: Request) -> Resul
     if request.headers().get(CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
         return Err(problem::ENCODED.because("send the manifests without Content-Encoding"));
     }
-    let schemas = service.library.schemas()?;
+    let schemas = service.store.schemas()?;
     let (ticket, body) = service.admission.receive(request.into_body()).await?;
     let shared = service.clone();
     let work = move || answer.run(body, &schemas, &settings, &shared.metrics);
@@ -108,21 +108,21 @@ async fn readiness(State(service): Shared) -> Result<&'static str, Problem> {
     if service.is_draining.load(Ordering::Relaxed) {
         return Err(problem::NOT_READY.because("it is shutting down"));
     }
-    service.library.schemas()?;
-    Ok(match service.library.condition().is_connected {
+    service.store.schemas()?;
+    Ok(match service.store.condition().is_connected {
         Some(false) => "ok, with the last bundle: the API server is away\n",
         _ => "ok\n",
     })
 }
 
 async fn measurements(State(service): Shared) -> Result<Response, Problem> {
-    let text = service.metrics.encode(&service.library.condition(), service.admission.in_flight());
+    let text = service.metrics.encode(&service.store.condition(), service.admission.in_flight());
     let text = text.map_err(|_| problem::INTERNAL.because("cannot encode the metrics"))?;
     Ok(([(CONTENT_TYPE, metrics::MEDIA_TYPE)], text).into_response())
 }
 
 async fn bundle(State(service): Shared, headers: HeaderMap) -> Result<Response, Problem> {
-    let bundle = service.library.bundle()?;
+    let bundle = service.store.bundle()?;
     let known = headers.get(IF_NONE_MATCH).and_then(|tags| tags.to_str().ok());
     Ok(if known.is_some_and(|tags| tags.contains(&bundle.etag)) {
         (StatusCode::NOT_MODIFIED, [(ETAG, bundle.etag)]).into_response()

@@ -5,11 +5,11 @@ use serde_json::Value;
 use super::target::Target;
 use crate::argocd::{Diff, Write};
 use crate::finding::Severity;
-use crate::live::cause::{listed, quoted};
 use crate::live::compare::{Difference, differences};
 use crate::live::layout::is_zero;
 use crate::live::managed::{Manager, Managers};
 use crate::live::place::Place;
+use crate::live::wording::{listed, quoted};
 use crate::live::{Cause, text};
 use crate::rules::live::{FOREIGN_CHANGE, GIT_CHANGE};
 

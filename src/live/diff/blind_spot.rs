@@ -2,7 +2,7 @@
 
 use crate::finding::Severity;
 use crate::live::Cause;
-use crate::live::cause::listed;
+use crate::live::wording::listed;
 
 const NAMED_OBJECTS: usize = 5;
 const UNSEEN: &str = "that cannot show what the server would refuse, what webhooks would change, or a key that left a list entry";

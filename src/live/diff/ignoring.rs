@@ -10,7 +10,7 @@ use crate::finding::Severity;
 use crate::live::compare::Difference;
 use crate::live::managed::Managers;
 use crate::live::place::Place;
-use crate::live::{Cause, cause::kubectl_target};
+use crate::live::{Cause, wording::kubectl_target};
 use crate::manifest::{FieldPath, Step, one_line};
 use crate::rules::{BLOCKING_IGNORE_RULE, STUCK_SELECTOR};
 

@@ -89,7 +89,7 @@ pub fn awaiting_pruning(application: &Value) -> impl Iterator<Item = Finding> {
         |resource| {
             let message = "Argo CD tracks this object, and Git no longer has it";
             Cause::new(GIT_CHANGE.id, Severity::Warning, message, "sync with pruning, which deletes it")
-                .about(super::cause::tracked_identity(resource))
+                .about(super::identity::tracked_identity(resource))
         },
     )
 }

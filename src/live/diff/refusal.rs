@@ -7,9 +7,9 @@ use super::target::Target;
 use crate::argocd::sync_options::{ANNOTATION, NO_SERVER_SIDE_APPLY};
 use crate::argocd::{Delivery, Diff, Write};
 use crate::finding::Severity;
-use crate::live::cause::{kubectl_target, shell_word, shortened};
 use crate::live::compare::Difference;
 use crate::live::place::{Part, Place};
+use crate::live::wording::{kubectl_target, shell_word, shortened};
 use crate::live::{Cause, FACTS, entries, items, text};
 use crate::rules::live::{IMMUTABLE_FIELD, LEFTOVER_FIELD, REFUSED_CHANGE};
 

@@ -6,12 +6,12 @@ use super::target::Target;
 use crate::argocd::Diff;
 use crate::finding::Severity;
 use crate::live::Cause;
-use crate::live::cause::listed;
 use crate::live::compare::{Difference, differences};
 use crate::live::entries;
 use crate::live::layout::{Layout, is_zero};
 use crate::live::managed::Managers;
 use crate::live::place::Place;
+use crate::live::wording::listed;
 use crate::rules::live::FOREIGN_CHANGE;
 
 impl<'a> Target<'a> {

@@ -6,8 +6,8 @@ use regex::Regex;
 use serde_json::Value;
 
 use crate::finding::Severity;
-use crate::live::cause::{shell_word, shortened};
 use crate::live::facts::Condition;
+use crate::live::wording::{shell_word, shortened};
 use crate::live::{Cause, FACTS, items, text};
 use crate::manifest::FieldPath;
 use crate::rules::{self, live::APPLICATION_ERROR};

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::argocd::sync_options::{ANNOTATION, SERVER_SIDE_APPLY};
 use crate::argocd::{ANNOTATION_LIMIT, LAST_APPLIED};
 use crate::finding::{Finding, Severity};
-use crate::live::cause::{shell_word, shortened};
+use crate::live::wording::{shell_word, shortened};
 use crate::live::{Cause, Installation, entries, items, text};
 use crate::manifest::FieldPath;
 use crate::rules::HEADROOM;

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{App, review};
 use crate::argocd::{Diff, releases};
 use crate::finding::{Finding, Severity};
-use crate::live::cause::listed;
+use crate::live::wording::listed;
 use crate::live::{Cause, Installation, identity};
 use crate::manifest::Identity;
 use crate::rules::{SCHEMA_SKEW, untested_version};

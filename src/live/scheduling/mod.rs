@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::cause::listed;
+use super::wording::listed;
 use super::{Cause, FACTS, Workload, items, text};
 use crate::api_version::group_of;
 use crate::finding::Severity;

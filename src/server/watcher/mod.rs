@@ -1,8 +1,8 @@
 //! Follows a cluster's CRDs, through any outage, on a thread of its own.
 
 mod publisher;
+mod session;
 
-use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::path::PathBuf;
 use std::pin::pin;
@@ -15,16 +15,13 @@ use tokio::time::{Instant, sleep, timeout_at};
 use tracing::instrument::WithSubscriber;
 use tracing::subscriber::NoSubscriber;
 
-use super::library::Library;
-use crate::cluster::{Cluster, CrdEvent, load_config, watch_crds};
-use crate::schema::{BundleEntries, CrdSet, join_bundle};
+use super::store::SchemaStore;
+use crate::cluster::{Cluster, load_config, watch_crds};
+use crate::schema::join_bundle;
 use crate::settings::Settings;
-use crate::version::Minor;
 use publisher::Publisher;
+use session::Session;
 
-/// An upgrade changes many CRDs in a row, and they make one bundle if they come this close together.
-const QUIET: Duration = Duration::from_millis(250);
-const LONGEST_DELAY: Duration = Duration::from_secs(2);
 /// How long a list may stand still, or the heartbeat after it.
 const STALLED: Duration = Duration::from_secs(60);
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
@@ -33,31 +30,17 @@ const BETWEEN_CONNECTS: Duration = Duration::from_secs(1);
 const LONGEST_BETWEEN_LISTS: Duration = Duration::from_secs(30);
 const REPEAT_WARNING_AFTER: Duration = Duration::from_secs(60);
 
-/// By the name of the CRD. Each is converted as it arrives, and only the result is kept.
-type Crds = BTreeMap<String, BundleEntries>;
-
 pub struct Watcher {
     settings: Settings,
-    library: Arc<Library>,
+    store: Arc<SchemaStore>,
     publisher: Publisher,
     /// When the present outage was last logged.
     warned: Option<Instant>,
 }
 
-/// What one connection has seen.
-struct Session {
-    kube_version: Minor,
-    crds: Crds,
-    /// Until a list is whole, `crds` is not fit to publish.
-    is_listing: bool,
-    progressed: Instant,
-    /// The first and the last change that are not yet published.
-    unpublished: Option<(Instant, Instant)>,
-}
-
 impl Watcher {
-    pub fn new(settings: Settings, file: Option<PathBuf>, library: Arc<Library>) -> Result<Self> {
-        Ok(Self { settings, publisher: Publisher::new(file, library.clone())?, library, warned: None })
+    pub fn new(settings: Settings, file: Option<PathBuf>, store: Arc<SchemaStore>) -> Result<Self> {
+        Ok(Self { settings, publisher: Publisher::new(file, store.clone())?, store, warned: None })
     }
 
     /// Fails if the settings name no cluster, but not if that cluster is away.
@@ -93,13 +76,7 @@ impl Watcher {
 
     async fn follow(&mut self, cluster: &Cluster) -> Result<Infallible> {
         let mut events = pin!(watch_crds(cluster));
-        let mut session = Session {
-            kube_version: cluster.version.minor,
-            crds: Crds::new(),
-            is_listing: true,
-            progressed: Instant::now(),
-            unpublished: None,
-        };
+        let mut session = Session::new(cluster.version.minor);
         loop {
             let due = session.due();
             let wake = due.unwrap_or(session.progressed + STALLED);
@@ -124,8 +101,8 @@ impl Watcher {
 
     fn confirm(&mut self, cluster: &Cluster, crds: usize) {
         self.publisher.write();
-        let was_connected = self.library.condition().is_connected == Some(true);
-        self.library.note(|condition| {
+        let was_connected = self.store.condition().is_connected == Some(true);
+        self.store.note(|condition| {
             condition.is_connected = Some(true);
             condition.confirmed = SystemTime::now();
         });
@@ -136,94 +113,17 @@ impl Watcher {
     }
 
     fn report_outage(&mut self, cause: &anyhow::Error) {
-        self.library.note(|condition| condition.is_connected = Some(false));
+        self.store.note(|condition| condition.is_connected = Some(false));
         if self.warned.is_none_or(|last| last.elapsed() >= REPEAT_WARNING_AFTER) {
             self.warned = Some(Instant::now());
             let state = if self.publisher.has_bundle() { "keeping the last bundle" } else { "no bundle yet" };
-            let age = self.library.condition().age().round();
+            let age = self.store.condition().age().round();
             tracing::warn!(ageSeconds = age, "{state}, and trying again: {cause:#}");
         }
-    }
-}
-
-impl Session {
-    fn take(&mut self, event: CrdEvent) -> Result<()> {
-        let has_changed = match event {
-            CrdEvent::Alive(_) if self.is_listing => return Ok(()),
-            CrdEvent::Alive(version) => std::mem::replace(&mut self.kube_version, version) != version,
-            CrdEvent::Listing => {
-                self.crds.clear();
-                self.is_listing = true;
-                false
-            }
-            CrdEvent::Listed => {
-                self.is_listing = false;
-                true
-            }
-            CrdEvent::Applied { name, crd } => {
-                let mut crds = CrdSet::default();
-                crds.add(&crd);
-                let entries = BundleEntries::of(crds)?;
-                let has_changed = self.crds.get(&name) != Some(&entries);
-                self.crds.insert(name, entries);
-                has_changed
-            }
-            CrdEvent::Deleted { name } => self.crds.remove(&name).is_some(),
-        };
-        self.progressed = Instant::now();
-        if has_changed {
-            let first = self.unpublished.map_or(self.progressed, |(first, _)| first);
-            self.unpublished = Some((first, self.progressed));
-        }
-        Ok(())
-    }
-
-    fn due(&self) -> Option<Instant> {
-        let (first, last) = self.unpublished.filter(|_| !self.is_listing)?;
-        Some((last + QUIET).min(first + LONGEST_DELAY))
     }
 }
 
 /// kube logs each failed attempt, and the whole of an answer that it cannot read.
 fn without_kube_logs<F: Future>(future: F) -> impl Future<Output = F::Output> {
     future.with_subscriber(NoSubscriber::new())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn applied(default: u8, generation: u8) -> CrdEvent {
-        let schema = serde_json::json!({"openAPIV3Schema": {"properties": {"size": {"default": default}}}});
-        let crd = serde_json::json!({
-            "apiVersion": "apiextensions.k8s.io/v1",
-            "kind": "CustomResourceDefinition",
-            "metadata": {"generation": generation},
-            "spec": {"group": "a.b", "names": {"kind": "K"}, "versions": [{"name": "v1", "schema": schema}]},
-        });
-        CrdEvent::Applied { name: "ks.a.b".to_owned(), crd }
-    }
-
-    #[test]
-    fn only_a_whole_list_and_a_changed_schema_are_published() {
-        let (kube_version, progressed) = (Minor(1, 34), Instant::now());
-        let mut session =
-            Session { kube_version, crds: Crds::new(), is_listing: true, progressed, unpublished: None };
-        let steps = [
-            (applied(1, 1), false),
-            (CrdEvent::Listed, true),
-            (applied(1, 2), false),
-            (applied(2, 3), true),
-            (CrdEvent::Alive(Minor(1, 34)), false),
-            (CrdEvent::Alive(Minor(1, 35)), true),
-            (CrdEvent::Deleted { name: "ks.a.b".to_owned() }, true),
-            (CrdEvent::Listing, false),
-            (applied(3, 4), false),
-        ];
-        for (step, (event, is_due)) in steps.into_iter().enumerate() {
-            session.take(event).unwrap();
-            assert_eq!(session.due().is_some(), is_due, "step {step}");
-            session.unpublished = None;
-        }
-    }
 }

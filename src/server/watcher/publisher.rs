@@ -7,14 +7,14 @@ use anyhow::Result;
 
 use crate::files::Replacement;
 use crate::schema::{Origin, changed_defaults};
-use crate::server::library::{Bundle, Library, stamp};
+use crate::server::store::{Bundle, SchemaStore, stamp};
 
 /// How many of a kind's changed fields the log names.
 const NAMED_FIELDS: usize = 10;
 
 pub struct Publisher {
     file: Option<PathBuf>,
-    library: Arc<Library>,
+    store: Arc<SchemaStore>,
     current: Option<Bundle>,
     is_written: bool,
     has_warned: bool,
@@ -22,7 +22,7 @@ pub struct Publisher {
 
 impl Publisher {
     /// Starts from the bundle that an earlier run left. Fails if the file could never be written.
-    pub fn new(file: Option<PathBuf>, library: Arc<Library>) -> Result<Self> {
+    pub fn new(file: Option<PathBuf>, store: Arc<SchemaStore>) -> Result<Self> {
         let mut current = None;
         if let Some(path) = &file {
             drop(Replacement::stage(path, b"")?);
@@ -30,14 +30,14 @@ impl Publisher {
                 let left =
                     Bundle::read(path).inspect_err(|cause| tracing::warn!("starting afresh: {cause:#}"));
                 if let Ok(bundle) = left {
-                    library.put(Origin::Cluster, "cluster", bundle.clone());
-                    library.note(|condition| condition.confirmed = modified);
+                    store.put(Origin::Cluster, "cluster", bundle.clone());
+                    store.note(|condition| condition.confirmed = modified);
                     current = Some(bundle);
                 }
             }
-            library.note(|condition| condition.is_written = Some(current.is_some()));
+            store.note(|condition| condition.is_written = Some(current.is_some()));
         }
-        Ok(Self { file, library, is_written: current.is_some(), current, has_warned: false })
+        Ok(Self { file, store, is_written: current.is_some(), current, has_warned: false })
     }
 
     pub fn has_bundle(&self) -> bool {
@@ -49,7 +49,7 @@ impl Publisher {
             return Ok(());
         }
         let bundle = Bundle::parse(text)?;
-        self.library.put(Origin::Cluster, "cluster", bundle.clone());
+        self.store.put(Origin::Cluster, "cluster", bundle.clone());
         let previous = self.current.replace(bundle.clone());
         self.is_written = false;
         // First, so that a refresh made on reading the log finds the new bundle.
@@ -81,6 +81,6 @@ impl Publisher {
             Err(cause) => tracing::error!("the bundle on the volume is out of date: {cause:#}"),
         }
         (self.is_written, self.has_warned) = (written.is_ok(), written.is_err());
-        self.library.note(|condition| condition.is_written = Some(self.is_written));
+        self.store.note(|condition| condition.is_written = Some(self.is_written));
     }
 }

@@ -1,22 +1,15 @@
 //! Turns the paths on a command line into sources.
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::kustomization::Kustomizations;
+use super::read::{STDIN, read_source};
 use super::recognise::{has_manifest_extension, is_passed_over};
-use super::walk::{Ignored, kustomizations_above, walk};
+use super::walk::{Ignored, kustomizations_above, real_path, walk};
 use crate::manifest::{InputError, Source};
-
-pub const STDIN: &str = "-";
-pub const STDIN_NAME: &str = "<stdin>";
-
-/// Argo CD passes at most 100 MiB of manifests between its parts.
-const MAX_SOURCE_BYTES: u64 = 128 << 20;
 
 #[derive(Default)]
 pub struct Inputs {
@@ -72,27 +65,6 @@ impl Inputs {
     }
 }
 
-pub fn read_source(path: &Path) -> Result<Source> {
-    let is_stdin = path == Path::new(STDIN);
-    let name = if is_stdin { STDIN_NAME.to_owned() } else { path.display().to_string() };
-    let mut bytes = Vec::new();
-    let read = if is_stdin {
-        std::io::stdin().take(MAX_SOURCE_BYTES + 1).read_to_end(&mut bytes)
-    } else {
-        File::open(path).and_then(|file| {
-            bytes.reserve_exact(file.metadata()?.len().min(MAX_SOURCE_BYTES) as usize + 1);
-            file.take(MAX_SOURCE_BYTES + 1).read_to_end(&mut bytes)
-        })
-    };
-    read.with_context(|| format!("cannot read {name}"))?;
-    ensure!(
-        bytes.len() as u64 <= MAX_SOURCE_BYTES,
-        "{name}: larger than the limit of {} MiB",
-        MAX_SOURCE_BYTES >> 20
-    );
-    Ok(Source::decode(name, bytes)?)
-}
-
 /// The files that Argo CD could take for manifests: ignore files mean nothing to it.
 fn files_in(directory: &Path) -> Result<Vec<PathBuf>> {
     let (files, errors) = walk(directory, Ignored::Include);
@@ -100,10 +72,4 @@ fn files_in(directory: &Path) -> Result<Vec<PathBuf>> {
         Some(error) => Err(error).with_context(|| format!("cannot read {}", directory.display())),
         None => Ok(files),
     }
-}
-
-/// The one name that a file has however it is reached.
-pub(super) fn real_path(path: &Path) -> PathBuf {
-    let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }

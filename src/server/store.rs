@@ -34,7 +34,7 @@ pub struct Condition {
     pub is_written: Option<bool>,
 }
 
-pub struct Library {
+pub struct SchemaStore {
     file: Option<PathBuf>,
     state: watch::Sender<State>,
 }
@@ -69,21 +69,21 @@ impl Condition {
     }
 }
 
-impl Library {
+impl SchemaStore {
     /// Reads the files that the settings name. The cluster's schemas come later, from the watcher.
     pub fn load(settings: &Settings) -> Result<Self> {
         let is_connected = settings.cluster.then_some(false);
         let condition = Condition { confirmed: SystemTime::now(), kinds: 0, is_connected, is_written: None };
         let file_stamp = settings.bundle.as_deref().and_then(stamp);
         let state = watch::Sender::new(State { bundles: BTreeMap::new(), file_stamp, condition });
-        let library = Self { file: settings.bundle.clone(), state };
+        let store = Self { file: settings.bundle.clone(), state };
         let crds = if settings.crds.is_empty() { CrdSet::default() } else { load_crds(&settings.crds)? };
         let bundle = Bundle::new(write_bundle(crds.clone(), None)?, crds.into_table(None));
-        library.put(Origin::Crds, "--crds", bundle);
-        if let Some(path) = &library.file {
-            library.read_file(path)?;
+        store.put(Origin::Crds, "--crds", bundle);
+        if let Some(path) = &store.file {
+            store.read_file(path)?;
         }
-        Ok(library)
+        Ok(store)
     }
 
     pub fn schemas(&self) -> Result<Schemas, Problem> {
