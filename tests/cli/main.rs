@@ -14,6 +14,7 @@ mod interruption;
 mod migrate;
 mod ordinary_input;
 mod plugin;
+mod repository;
 mod schemas;
 #[cfg(unix)]
 mod serve;
