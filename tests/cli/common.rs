@@ -1,5 +1,6 @@
 //! A scratch directory to run the binary in, and a few manifests.
 
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use assert_cmd::Command;
@@ -77,6 +78,12 @@ impl Scratch {
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
         std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::fs::write(self.path(name), content).unwrap();
+        self
+    }
+
+    pub fn write_program(&self, name: &str, script: &str) -> &Self {
+        std::fs::set_permissions(self.write(name, script).path(name), PermissionsExt::from_mode(0o755))
+            .unwrap();
         self
     }
 

@@ -12,13 +12,10 @@ WEIGHT = {"weight": {"type": "integer", "default": 1}}
 
 
 def crd(app_name, *, upgraded):
-    definition = objects.free_form_crd(f"{app_name}.example.com", "Widget")
     fields = {"name": {"type": "string"}} | (WEIGHT if upgraded else {})
-    backends = {"type": "array", "items": {"type": "object", "properties": fields}}
-    spec = {"type": "object", "properties": {"backends": backends}}
-    schema = {"type": "object", "properties": {"spec": spec}}
-    definition["spec"]["versions"][0]["schema"] = {"openAPIV3Schema": schema}
-    return definition
+    return objects.crd_with_spec(
+        f"{app_name}.example.com", "Widget", backends=objects.list_schema(**fields)
+    )
 
 
 def widget(app_name):

@@ -19,7 +19,6 @@ WIDGET = objects.new(f"{GROUP}/v1", "Widget", "demo", spec={"backends": [{"name"
 
 
 def crd(**defaults):
-    definition = objects.free_form_crd(GROUP, "Widget")
     fields = {
         "name": {"type": "string"},
         "weight": {"type": "integer"},
@@ -27,11 +26,7 @@ def crd(**defaults):
     }
     for name, default in defaults.items():
         fields[name]["default"] = default
-    backends = {"type": "array", "items": {"type": "object", "properties": fields}}
-    spec = {"type": "object", "properties": {"backends": backends}}
-    schema = {"type": "object", "properties": {"spec": spec}}
-    definition["spec"]["versions"][0]["schema"] = {"openAPIV3Schema": schema}
-    return definition
+    return objects.crd_with_spec(GROUP, "Widget", backends=objects.list_schema(**fields))
 
 
 def backend(widget):

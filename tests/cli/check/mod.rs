@@ -1,5 +1,7 @@
 //! `check` on a repository.
 
+mod render;
+
 use serde_json::{Value, json};
 
 use crate::common::{CONFIG_MAP, ROUTE, Scratch, WIDGET, widget_crd};
@@ -175,57 +177,6 @@ fn a_configuration_file_cannot_choose_a_kubeconfig() {
     scratch.run("check", CONFIG_MAP).fails(2, ".syncproof.yaml:1:1: `kubeconfig` cannot be set in a file");
 }
 
-/// A stand-in for Helm and Kustomize, which prints the `rendered.txt` of the directory it is given.
-const RENDERER: &str = r#"#!/bin/sh
-for directory in "$@" .; do
-    [ -f "$directory/rendered.txt" ] && exec cat "$directory/rendered.txt"
-done
-echo "Error: no such value" >&2
-exit 1
-"#;
-
-#[cfg(unix)]
-#[test]
-fn render_checks_charts_and_overlays_and_not_their_parts() {
-    use std::os::unix::fs::PermissionsExt;
-
-    let scratch = Scratch::new();
-    for tool in ["bin/helm", "bin/kustomize"] {
-        std::fs::set_permissions(scratch.write(tool, RENDERER).path(tool), PermissionsExt::from_mode(0o755))
-            .unwrap();
-    }
-    scratch.write(".git/HEAD", "").write("plain.yaml", ROUTE).write("bad/Chart.yaml", CHART);
-    scratch.write("chart/Chart.yaml", CHART).write("chart/templates/route.yaml", "{{ route }}");
-    scratch.write("chart/rendered.txt", format!("---\n# Source: web/templates/route.yaml\n{ROUTE}"));
-    scratch
-        .write("chart/charts/sub/Chart.yaml", CHART)
-        .write("library/Chart.yaml", format!("{CHART}type: library\n"));
-    scratch.write("base/kustomization.yaml", "resources: [route.yaml]\n").write("base/route.yaml", ROUTE);
-    scratch.write("prod/Kustomization", "resources: [../base]\n").write("prod/rendered.txt", ROUTE);
-    let path = format!("{}:{}", scratch.path("bin").display(), std::env::var("PATH").unwrap());
-    let run = |format: &str| {
-        crate::common::Run::of(
-            scratch.command(&format!("check --render . --format {format}")).env("PATH", &path),
-        )
-    };
-
-    let report = run("json").json();
-    assert_eq!(
-        files(&report, "findings"),
-        ["plain.yaml", "chart/templates/route.yaml", "prod/Kustomization"]
-    );
-    assert_eq!(report["findings"][2]["line"], 0);
-    assert_eq!(files(&report, "problems"), ["bad/Chart.yaml"]);
-    assert!(report["problems"][0]["cause"].as_str().unwrap().contains("no such value"), "{report}");
-    let text = run("text").stdout;
-    assert!(
-        text.contains("--> chart/templates/route.yaml\n") && text.matches("- name: public").count() == 3,
-        "{text}"
-    );
-    assert!(run("github").stdout.contains("::warning file=prod/Kustomization,title=HTTPRoute web::"));
-    assert_eq!(files(&check(&scratch, "."), "findings"), ["base/route.yaml", "plain.yaml"]);
-}
-
 #[test]
 fn a_bare_list_of_objects_is_unreadable() {
     let list = r#"[{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}}]"#;
@@ -269,25 +220,6 @@ fn a_slip_in_a_built_in_kind_or_group_is_an_error() {
         assert_eq!(run.code, i32::from(meant.is_some()), "{run:?}");
         assert!(meant.is_none_or(|meant| run.stdout.contains(&format!("did you mean {meant}?"))), "{run:?}");
     }
-}
-
-#[cfg(unix)]
-#[test]
-fn render_takes_the_applications_name_and_namespace_and_needs_no_work_tree() {
-    use std::os::unix::fs::PermissionsExt;
-
-    let scratch = Scratch::new();
-    for tool in ["bin/helm", "bin/kustomize"] {
-        scratch.write(tool, "#!/bin/sh\necho \"$0 $*\" >&2\nexit 1\n");
-        std::fs::set_permissions(scratch.path(tool), PermissionsExt::from_mode(0o755)).unwrap();
-    }
-    let application = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: shop, namespace: team}\nspec: {destination: {namespace: prod}}\n";
-    scratch.write("app.yaml", application).write("chart/Chart.yaml", CHART);
-    scratch.write("overlay/kustomization.yaml", "resources: [../base]\n");
-    let mut command = scratch.command("check --render --application-file app.yaml --format json .");
-    let report = crate::common::Run::of(command.env("PATH", scratch.path("bin"))).stdout;
-    assert!(report.contains("--name-template=shop --namespace=prod"), "{report}");
-    assert!(report.contains("bin/kustomize build"), "{report}");
 }
 
 #[test]

@@ -7,7 +7,7 @@ mod kustomize;
 mod settings;
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
 
@@ -58,9 +58,7 @@ impl Sidecar {
     /// Only the shell's built-in commands are at the script's hand.
     fn tool(self, name: &str, script: &str) -> Self {
         let record = format!("printf '%s\\n' \"$*\" >>'{}'", self.scratch.path("calls").display());
-        let path = format!("bin/{name}");
-        self.scratch.write(&path, format!("#!/bin/sh\n{record}\n{script}\n"));
-        fs::set_permissions(self.scratch.path(&path), fs::Permissions::from_mode(0o755)).unwrap();
+        self.scratch.write_program(&format!("bin/{name}"), &format!("#!/bin/sh\n{record}\n{script}\n"));
         self
     }
 

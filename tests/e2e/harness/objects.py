@@ -33,6 +33,19 @@ def free_form_crd(group: str, kind: str, version: str = "v1") -> Json:
     return new("apiextensions.k8s.io/v1", "CustomResourceDefinition", name, spec=spec)
 
 
+def crd_with_spec(group: str, kind: str, **fields: Json) -> Json:
+    """The definition of a namespaced kind whose `spec` has these fields."""
+    definition = free_form_crd(group, kind)
+    schema = {"type": "object", "properties": {"spec": {"type": "object", "properties": fields}}}
+    definition["spec"]["versions"][0]["schema"] = {"openAPIV3Schema": schema}
+    return definition
+
+
+def list_schema(**fields: Json) -> Json:
+    """The schema of an atomic list of objects with these fields."""
+    return {"type": "array", "items": {"type": "object", "properties": fields}}
+
+
 def parse(manifests: str) -> list[Json]:
     """The objects in YAML or JSON text, read by kubectl since PyYAML reads scalars differently."""
     command = ["kubectl", "patch", "--local", "-f", "-", "--type=merge", "-p", "{}", "-o", "json"]

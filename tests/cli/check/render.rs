@@ -1,0 +1,64 @@
+//! `check --render`, with stand-ins for Helm and Kustomize.
+
+use super::{CHART, check, files};
+use crate::common::{ROUTE, Run, Scratch};
+
+/// A stand-in for Helm and Kustomize, which prints the `rendered.txt` of the directory it is given.
+const RENDERER: &str = r#"#!/bin/sh
+for directory in "$@" .; do
+    [ -f "$directory/rendered.txt" ] && exec cat "$directory/rendered.txt"
+done
+echo "Error: no such value" >&2
+exit 1
+"#;
+
+#[test]
+fn render_checks_charts_and_overlays_and_not_their_parts() {
+    let scratch = Scratch::new();
+    for tool in ["bin/helm", "bin/kustomize"] {
+        scratch.write_program(tool, RENDERER);
+    }
+    scratch.write(".git/HEAD", "").write("plain.yaml", ROUTE).write("bad/Chart.yaml", CHART);
+    scratch.write("chart/Chart.yaml", CHART).write("chart/templates/route.yaml", "{{ route }}");
+    scratch.write("chart/rendered.txt", format!("---\n# Source: web/templates/route.yaml\n{ROUTE}"));
+    scratch
+        .write("chart/charts/sub/Chart.yaml", CHART)
+        .write("library/Chart.yaml", format!("{CHART}type: library\n"));
+    scratch.write("base/kustomization.yaml", "resources: [route.yaml]\n").write("base/route.yaml", ROUTE);
+    scratch.write("prod/Kustomization", "resources: [../base]\n").write("prod/rendered.txt", ROUTE);
+    let path = format!("{}:{}", scratch.path("bin").display(), std::env::var("PATH").unwrap());
+    let run = |format: &str| {
+        Run::of(scratch.command(&format!("check --render . --format {format}")).env("PATH", &path))
+    };
+
+    let report = run("json").json();
+    assert_eq!(
+        files(&report, "findings"),
+        ["plain.yaml", "chart/templates/route.yaml", "prod/Kustomization"]
+    );
+    assert_eq!(report["findings"][2]["line"], 0);
+    assert_eq!(files(&report, "problems"), ["bad/Chart.yaml"]);
+    assert!(report["problems"][0]["cause"].as_str().unwrap().contains("no such value"), "{report}");
+    let text = run("text").stdout;
+    assert!(
+        text.contains("--> chart/templates/route.yaml\n") && text.matches("- name: public").count() == 3,
+        "{text}"
+    );
+    assert!(run("github").stdout.contains("::warning file=prod/Kustomization,title=HTTPRoute web::"));
+    assert_eq!(files(&check(&scratch, "."), "findings"), ["base/route.yaml", "plain.yaml"]);
+}
+
+#[test]
+fn render_takes_the_applications_name_and_namespace_and_needs_no_work_tree() {
+    let scratch = Scratch::new();
+    for tool in ["bin/helm", "bin/kustomize"] {
+        scratch.write_program(tool, "#!/bin/sh\necho \"$0 $*\" >&2\nexit 1\n");
+    }
+    let application = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: shop, namespace: team}\nspec: {destination: {namespace: prod}}\n";
+    scratch.write("app.yaml", application).write("chart/Chart.yaml", CHART);
+    scratch.write("overlay/kustomization.yaml", "resources: [../base]\n");
+    let mut command = scratch.command("check --render --application-file app.yaml --format json .");
+    let report = Run::of(command.env("PATH", scratch.path("bin"))).stdout;
+    assert!(report.contains("--name-template=shop --namespace=prod"), "{report}");
+    assert!(report.contains("bin/kustomize build"), "{report}");
+}

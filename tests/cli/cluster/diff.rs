@@ -1,0 +1,70 @@
+//! What `diff` sends, and what it makes of a refusal.
+
+use serde_json::{Value, json};
+
+use super::{Answer, bare_cluster, serve};
+use crate::common::{CONFIG_MAP, Scratch};
+
+/// As `bare_cluster`, with this answer to every dry run.
+fn refusing(line: &str, code: u16, message: &str) -> (u16, Value) {
+    if line.contains("dryRun=All") { (code, json!({"message": message})) } else { bare_cluster(line) }
+}
+
+fn rules(report: &Value) -> Vec<&str> {
+    report["findings"].as_array().unwrap().iter().map(|finding| finding["rule"].as_str().unwrap()).collect()
+}
+
+const DIFF: &str = "diff --kubeconfig config --namespace shop --apply server --format json";
+
+#[test]
+fn diff_refuses_an_empty_pipe_beside_a_file() {
+    let scratch = Scratch::new();
+    serve(scratch.write("a.yaml", CONFIG_MAP), json!({}), |line, _| bare_cluster(line));
+    scratch.run(&format!("{DIFF} a.yaml -"), "").fails(2, "<stdin>:1:1: the input is empty");
+    assert_eq!(scratch.run(&format!("{DIFF} a.yaml - --allow-empty"), "").code, 1);
+}
+
+#[test]
+fn an_offline_error_hides_the_servers_echo_of_it_but_no_webhooks_denial() {
+    let answers: [(Answer, _); 2] = [
+        (|line, _| refusing(line, 500, ".date: field not declared in schema"), false),
+        (|line, _| refusing(line, 400, "admission webhook \"owners\" denied the request: no team"), true),
+    ];
+    for (answer, is_told) in answers {
+        let scratch = Scratch::new();
+        serve(&scratch, json!({}), answer);
+        let run = scratch.run(DIFF, &CONFIG_MAP.replace("\ndata:", "\ndate:"));
+        let report = run.json();
+        assert!(rules(&report).contains(&"unknown-field"), "{report}");
+        assert_eq!(rules(&report).contains(&"refused-change"), is_told, "{report}");
+        assert_eq!((run.code, run.stdout.contains("no team")), (1, is_told));
+    }
+}
+
+#[test]
+fn trouble_in_etcd_is_not_blamed_on_the_manifest() {
+    let scratch = Scratch::new();
+    serve(&scratch, json!({}), |line, _| refusing(line, 500, "etcdserver: request timed out"));
+    scratch.run(DIFF, CONFIG_MAP).fails(2, "etcdserver: request timed out");
+
+    serve(&scratch, json!({}), |line, _| refusing(line, 500, "etcdserver: request is too large"));
+    let run = scratch.run(DIFF, CONFIG_MAP);
+    assert!(run.code == 1 && rules(&run.json()).contains(&"refused-change"), "{run:?}");
+}
+
+#[test]
+fn whatever_an_object_is_called_its_write_is_a_dry_run() {
+    let scratch = Scratch::new();
+    let requests = serve(&scratch, json!({}), |line, _| bare_cluster(line));
+    let manifest = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: 'a?b#', namespace: 'c/d?e#'}\n";
+    for side in ["client", "server"] {
+        assert_eq!(scratch.run(&format!("diff --kubeconfig config --apply {side}"), manifest).code, 1);
+    }
+    let requests = requests.lock().unwrap();
+    let writes: Vec<_> = requests.iter().filter(|line| !line.starts_with("GET")).collect();
+    assert_eq!(writes.len(), 2);
+    assert!(
+        writes.iter().all(|line| line.split_once('?').unwrap().1.starts_with("dryRun=All&")),
+        "{writes:?}"
+    );
+}
