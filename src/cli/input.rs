@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use crate::files::{Inputs, STDIN};
 use crate::manifest::InputError;
 use crate::pipeline::{self, Goal, Outcome};
-use crate::schema::{CrdSet, Origin};
+use crate::schema::Origin;
 use crate::settings::Settings;
 
 pub fn ensure_files_if(in_place: bool, paths: &[PathBuf]) -> Result<()> {
@@ -43,12 +43,8 @@ pub fn note_empty_pipes(inputs: &Inputs, settings: &Settings, outcome: &mut Outc
 /// Runs the pipeline, and leaves what could not be read in the outcome's problems.
 pub fn run<'a>(inputs: &'a Inputs, settings: &Settings, goal: Goal) -> Result<Outcome<'a>> {
     let mut schemas = super::known_schemas::load(settings)?;
-    if !inputs.crd_sources.is_empty() {
-        let mut crds = CrdSet::default();
-        // A broken file elsewhere in the tree is not this run's to report.
-        let found = inputs.crd_sources.chunks(1).filter_map(|source| pipeline::read_crds(source).ok());
-        found.for_each(|found| crds.extend(found));
-        schemas = schemas.with(Origin::Input, "input", crds.into_table(None));
+    if !inputs.surrounding_crds.is_empty() {
+        schemas = schemas.with(Origin::Input, "input", inputs.surrounding_crds.clone().into_table(None));
     }
     let mut outcome = pipeline::run(&inputs.sources, &schemas, settings, goal);
     outcome.summary.skipped_files = inputs.skipped.len();

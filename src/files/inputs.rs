@@ -10,6 +10,7 @@ use super::read::{STDIN, read_source};
 use super::recognise::{has_manifest_extension, is_passed_over};
 use super::walk::{Ignored, kustomizations_above, real_path, walk};
 use crate::manifest::{InputError, Source};
+use crate::schema::CrdSet;
 
 #[derive(Default)]
 pub struct Inputs {
@@ -18,8 +19,8 @@ pub struct Inputs {
     pub paths: Vec<PathBuf>,
     /// The files in directories that are no manifests, such as Helm values and Kustomize patches.
     pub skipped: Vec<PathBuf>,
-    /// The files of the surrounding tree that may hold CRDs, if only a part of it is read.
-    pub crd_sources: Vec<Source>,
+    /// The CRDs of the whole tree, if only a part of it is read.
+    pub surrounding_crds: CrdSet,
 }
 
 impl Inputs {

@@ -14,6 +14,8 @@ use super::recognise::{
 };
 use super::walk::{Ignored, kustomizations_above, real_path, walk};
 use crate::manifest::{InputError, Source};
+use crate::pipeline::read_crds;
+use crate::schema::CrdSet;
 
 #[derive(Clone, Copy)]
 pub struct Scope<'a> {
@@ -43,6 +45,31 @@ struct File {
     is_checked: bool,
 }
 
+impl File {
+    /// The source, unless it is of no use, and the CRDs that it gives to the rest of the tree.
+    fn read(&self, is_helper: bool, gives_crds: bool) -> (Option<Result<Source>>, CrdSet) {
+        if self.is_named {
+            return (Some(read_source(&self.path)), CrdSet::default());
+        } else if is_helper || !has_manifest_extension(&self.path) {
+            return Default::default();
+        }
+        let source = match read_source(&self.path) {
+            Ok(source) => source,
+            Err(trouble) if trouble.is::<InputError>() && is_other_text(&self.path) => {
+                return Default::default();
+            }
+            Err(trouble) => return (Some(Err(trouble)), CrdSet::default()),
+        };
+        // A broken file elsewhere in the tree is not this run's to report.
+        let crds =
+            gives_crds.then(|| read_crds(std::slice::from_ref(&source)).ok()).flatten().unwrap_or_default();
+        if !self.is_checked && crds.is_empty() || is_no_manifest(&source) {
+            return Default::default();
+        }
+        (Some(Ok(source)), crds)
+    }
+}
+
 impl Survey {
     /// Fails only for a path that is not there.
     pub fn of(scope: Scope) -> Result<Self> {
@@ -57,27 +84,13 @@ impl Survey {
             let real = &file.real;
             let is_helper =
                 kustomizations.is_helper(real) || outer.is_helper(real) || is_in_chart(real, "templates");
-            if file.is_named {
-                return Some(read_source(&file.path));
-            } else if is_helper || !has_manifest_extension(&file.path) {
-                return None;
-            }
-            let source = read_source(&file.path);
-            if source.as_ref().is_err_and(|trouble| trouble.is::<InputError>() && is_other_text(&file.path)) {
-                return None;
-            }
-            let is_of_use = |source: &Source| file.is_checked || may_hold_crd(source);
-            source
-                .map(|source| (is_of_use(&source) && !is_no_manifest(&source)).then_some(source))
-                .transpose()
+            file.read(is_helper, scope.root.is_some())
         };
         let sources: Vec<_> = files.par_iter().map(read).collect();
-        for (file, source) in files.into_iter().zip(sources) {
+        for (file, (source, crds)) in files.into_iter().zip(sources) {
             let has_renderer = || kustomizations.is_resource(&file.real) || is_in_chart(&file.real, "crds");
             let is_rendered = scope.render && !file.is_named && has_renderer();
-            if let (Some(Ok(source)), true) = (&source, scope.root.is_some()) {
-                survey.inputs.crd_sources.extend(may_hold_crd(source).then(|| source.clone()));
-            }
+            survey.inputs.surrounding_crds.extend(crds);
             match source {
                 _ if !file.is_checked => {}
                 Some(Ok(_)) if is_rendered => {}
@@ -155,10 +168,6 @@ fn to_render(files: &[File], kustomizations: &Kustomizations) -> Vec<PathBuf> {
     let mut seen = HashSet::new();
     let tops = files.iter().filter(|file| file.is_checked && !file.is_named).filter(is_top);
     tops.filter(|file| seen.insert(file.real.parent())).map(|file| file.path.clone()).collect()
-}
-
-fn may_hold_crd(source: &Source) -> bool {
-    source.text.contains("CustomResourceDefinition")
 }
 
 /// Trouble with a whole file stands at its start.

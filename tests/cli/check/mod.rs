@@ -171,6 +171,15 @@ fn a_root_gives_crds_and_tells_what_the_named_files_are() {
 }
 
 #[test]
+fn a_root_gives_a_crd_however_its_kind_is_spelt() {
+    let crd = widget_crd("size: {type: integer, default: 3}");
+    let scratch = Scratch::new();
+    scratch.write("crd.yaml", crd.replace("CustomResourceDefinition", r#""Custom\x52esourceDefinition""#));
+    let report = check(scratch.write("widget.yaml", WIDGET), "--root . widget.yaml");
+    assert_eq!(report["findings"][0]["path"], ".spec.parts[0].size");
+}
+
+#[test]
 fn a_configuration_file_cannot_choose_a_kubeconfig() {
     let scratch = Scratch::new();
     scratch.write(".syncproof.yaml", "kubeconfig: config\n");
