@@ -13,7 +13,6 @@ use crate::pipeline::Goal;
 use crate::report::{Format, Report, printable};
 use crate::settings::FailOn;
 
-/// Tell, with no cluster, what Argo CD will make of some manifests
 #[derive(Args)]
 pub struct Check {
     /// Files, directories or `-`; none means standard input

@@ -15,7 +15,6 @@ use crate::manifest::{Document, Identity, split};
 use crate::pipeline::{self, Goal};
 use crate::report::{Format, Report, count, diff, printable};
 
-/// Compare manifests with the cluster, and give each difference its cause; changes nothing
 #[derive(Args)]
 pub struct Diff {
     /// Files, directories or `-`; none means standard input

@@ -10,7 +10,6 @@ use super::settings_args::SettingsArgs;
 use crate::cluster::{block_on, examine};
 use crate::report::Report;
 
-/// Find what is quietly broken in a cluster and its Argo CD; only reads
 #[derive(Args)]
 pub struct Doctor {
     #[command(flatten)]

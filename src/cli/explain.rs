@@ -6,7 +6,6 @@ use clap::Args;
 use super::{Status, output};
 use crate::rules::{self, RULES};
 
-/// Print a rule's page, or list the rules
 #[derive(Args)]
 pub struct Explain {
     /// A rule's id, such as missing-default

@@ -12,7 +12,6 @@ use crate::pipeline::{Goal, Outcome};
 use crate::report;
 use crate::settings::{FailOn, Settings};
 
-/// Read manifests, and print them with the safe fixes made
 #[derive(Args)]
 pub struct Filter {
     /// Files, directories or `-`; none means standard input

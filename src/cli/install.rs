@@ -8,7 +8,6 @@ use clap::Args;
 use super::{Status, output};
 use crate::shim;
 
-/// Copy this binary and plugin.yaml to a directory, with `helm` and `kustomize` shims in DIR/shims
 #[derive(Args)]
 pub struct Install {
     /// Made if need be; an earlier installation in it is replaced

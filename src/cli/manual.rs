@@ -8,7 +8,6 @@ use clap_complete::Shell;
 
 use super::{Cli, Status, output};
 
-/// Print the completion script for a shell
 #[derive(Args)]
 pub struct Completions {
     /// The shell that will read it
@@ -24,7 +23,6 @@ impl Completions {
     }
 }
 
-/// Print the man page, or write one for each command
 #[derive(Args)]
 pub struct Man {
     /// Where to write the pages, such as ~/.local/share/man/man1

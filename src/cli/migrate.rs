@@ -12,7 +12,6 @@ use crate::migrate::{Migration, migrate};
 use crate::report::{count, printable};
 use crate::settings::Settings;
 
-/// Rewrite Applications and ApplicationSets from native sources to the plugin
 #[derive(Args)]
 pub struct Migrate {
     /// Files, directories or `-`; none means standard input

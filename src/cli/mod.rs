@@ -35,20 +35,35 @@ struct Cli {
     command: Command,
 }
 
+// Building the flags of every command would take a tenth of a small run.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// Read manifests, and print them with the safe fixes made
     Filter(filter::Filter),
+    /// Tell, with no cluster, what Argo CD will make of some manifests
     Check(check::Check),
+    /// Compare manifests with the cluster, and give each difference its cause; changes nothing
     Diff(diff::Diff),
+    /// Find what is quietly broken in a cluster and its Argo CD; only reads
     Doctor(doctor::Doctor),
+    /// Write a bundle of schemas, or list the known ones
     Schemas(schemas::SchemasCommand),
+    /// Serve as a config management plugin; Argo CD runs these from plugin.yaml
     Plugin(plugin::Plugin),
+    /// Copy this binary and plugin.yaml to a directory, with `helm` and `kustomize` shims in DIR/shims
     Install(install::Install),
+    /// Answer over HTTP as `filter` and `check` do; with --cluster, keep a bundle of its CRDs fresh
     Serve(serve::Serve),
+    /// Rewrite Applications and ApplicationSets from native sources to the plugin
     Migrate(migrate::Migrate),
+    /// Filter standard input as Helm's post-renderer
     PostRender(post_render::PostRender),
+    /// Print a rule's page, or list the rules
     Explain(explain::Explain),
+    /// Print the completion script for a shell
     Completions(manual::Completions),
+    /// Print the man page, or write one for each command
     Man(manual::Man),
 }
 

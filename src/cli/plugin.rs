@@ -6,7 +6,6 @@ use clap::{Args, Subcommand};
 use super::{Status, output};
 use crate::{operator, plugin};
 
-/// Serve as a config management plugin; Argo CD runs these from plugin.yaml
 #[derive(Args)]
 pub struct Plugin {
     #[command(subcommand)]

@@ -13,7 +13,6 @@ use crate::manifest::InputError;
 use crate::pipeline::{Goal, Outcome};
 use crate::report::{Format, Report, log, printable};
 
-/// Filter standard input as Helm's post-renderer
 #[derive(Args)]
 pub struct PostRender {
     /// Write what was fixed, what is left and any trouble to this file, as Helm hides stderr

@@ -11,7 +11,6 @@ use crate::files::{Replacement, load_crds};
 use crate::report::{count, printable};
 use crate::schema::write_bundle;
 
-/// Write a bundle of schemas, or list the known ones
 #[derive(Args)]
 pub struct SchemasCommand {
     #[command(subcommand)]

@@ -13,7 +13,6 @@ use super::settings_args::SettingsArgs;
 use crate::operator::start_log;
 use crate::server::{self, Access, Limits, Options};
 
-/// Answer over HTTP as `filter` and `check` do; with --cluster, keep a bundle of its CRDs fresh
 #[derive(Args)]
 pub struct Serve {
     /// The IP address and port; any but loopback needs --token-file or --allow-unauthenticated
