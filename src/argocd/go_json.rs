@@ -22,13 +22,19 @@ pub fn encoded_length(value: &Value) -> usize {
 }
 
 fn string_length(text: &str) -> usize {
-    let escapes = text.bytes().map(|byte| match byte {
-        b'"' | b'\\' | b'\n' | b'\r' | b'\t' | 0x08 | 0x0c => 1,
-        0..0x20 | b'<' | b'>' | b'&' => 5,
-        _ => 0,
-    });
+    // Summed in bytes and with no branch, so that the compiler does many at once.
+    let in_chunk = |chunk: &[u8]| usize::from(chunk.iter().map(|&byte| escape_bytes(byte)).sum::<u8>());
+    let escapes: usize = text.as_bytes().chunks(48).map(in_chunk).sum();
     let separators = if text.is_ascii() { 0 } else { text.matches(['\u{2028}', '\u{2029}']).count() };
-    2 + text.len() + escapes.sum::<usize>() + 3 * separators
+    2 + text.len() + escapes + 3 * separators
+}
+
+/// What escaping adds to a byte: one for the likes of `\n`, five for the likes of `\u003c`.
+fn escape_bytes(byte: u8) -> u8 {
+    let has_letter = (0x08..=b'\r').contains(&byte) & (byte != 0x0b);
+    let is_short = has_letter | (byte == b'"') | (byte == b'\\');
+    let is_long = (byte < 0x20) & !has_letter | (byte == b'<') | (byte == b'>') | (byte == b'&');
+    u8::from(is_short) + 5 * u8::from(is_long)
 }
 
 #[cfg(test)]
@@ -42,6 +48,7 @@ mod tests {
         let cases = [
             (json!({"a": [], "b": {}, "c": [null, true, false]}), r#"{"a":[],"b":{},"c":[null,true,false]}"#),
             (json!("<&>\u{1}\u{8}\u{c}\n\"\\/'"), r#""\u003c\u0026\u003e\u0001\b\f\n\"\\/'""#),
+            (json!("\u{b}".repeat(99)), &format!("\"{}\"", "\\u000b".repeat(99))),
             (json!("é😀\u{7f}\u{2028}"), "\"é😀\u{7f}\\u2028\""),
             (
                 json!([1.5, 1e20, 1e21, 1e-6, 1.5e-10, -7]),
