@@ -5,7 +5,7 @@ use std::fmt;
 
 use anyhow::{anyhow, bail, ensure};
 
-use crate::files::load_schemas;
+use crate::files::load_schemas_for_good;
 use crate::manifest::Source;
 use crate::pipeline::{self, Goal};
 use crate::report::{Format, Report, log};
@@ -42,7 +42,7 @@ impl Filter {
         }
         let settings = Settings::resolve(&[layer]).map_err(anyhow::Error::msg)?;
         ensure!(!settings.cluster, "the library contacts no cluster; give a bundle as `schemas`");
-        Ok(Self { schemas: load_schemas(&settings)?, settings })
+        Ok(Self { schemas: load_schemas_for_good(&settings)?, settings })
     }
 
     /// Filters a stream of YAML or JSON manifests. `name` stands for its file in findings.

@@ -2,6 +2,7 @@
 
 mod application;
 mod atomic;
+mod bundle;
 mod inputs;
 mod kustomization;
 mod migration;
@@ -18,5 +19,5 @@ pub use kustomization::FILE_NAMES as KUSTOMIZATION_FILES;
 pub use migration::read_for_migration;
 pub use read::{STDIN, STDIN_NAME, read_source};
 pub use recognise::{CHART_FILE, SKIP_MARKER};
-pub use schemas::{load_crds, load_schemas};
+pub use schemas::{load_crds, load_schemas, load_schemas_for_good};
 pub use survey::{Scope, Survey, problem_with};

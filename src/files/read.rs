@@ -12,7 +12,7 @@ pub const STDIN: &str = "-";
 pub const STDIN_NAME: &str = "<stdin>";
 
 /// Argo CD passes at most 100 MiB of manifests between its parts.
-const MAX_SOURCE_BYTES: u64 = 128 << 20;
+pub(super) const MAX_SOURCE_BYTES: u64 = 128 << 20;
 
 pub fn read_source(path: &Path) -> Result<Source> {
     let is_stdin = path == Path::new(STDIN);

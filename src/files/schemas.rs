@@ -1,25 +1,32 @@
 //! Loads the schemas that the settings name.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 
+use super::bundle::{open_bundle, read_bundle};
 use super::inputs::Inputs;
-use super::read::read_source;
 use super::recognise::holds_no_object;
 use crate::pipeline::read_crds;
-use crate::schema::{CrdSet, Origin, Schemas, read_bundle};
+use crate::schema::{CrdSet, Origin, Schemas, Table};
 use crate::settings::Settings;
 
 pub fn load_schemas(settings: &Settings) -> Result<Schemas> {
+    load(settings, open_bundle)
+}
+
+/// For schemas that outlive a run, and so must not depend on their files.
+pub fn load_schemas_for_good(settings: &Settings) -> Result<Schemas> {
+    load(settings, read_bundle)
+}
+
+fn load(settings: &Settings, open_bundle: fn(&Path) -> Result<Table>) -> Result<Schemas> {
     let mut schemas = Schemas::default();
     if !settings.crds.is_empty() {
         schemas = schemas.with(Origin::Crds, "--crds", load_crds(&settings.crds)?.into_table(None));
     }
     if let Some(path) = &settings.bundle {
-        let source = read_source(path)?;
-        let table = read_bundle(&source.text).map_err(|cause| anyhow!("{}: {cause}", source.name))?;
-        schemas = schemas.with(Origin::Bundle, source.name, table);
+        schemas = schemas.with(Origin::Bundle, path.display().to_string(), open_bundle(path)?);
     }
     Ok(schemas)
 }

@@ -19,7 +19,9 @@ const KRM_OLDER: [&str; 4] = [
 impl Document<'_> {
     pub fn is_resource_list(&self) -> bool {
         let api_version = self.value["apiVersion"].as_str().unwrap_or_default();
-        self.value["kind"] == "ResourceList" && api_version.starts_with("config.kubernetes.io/v1")
+        self.value["kind"] == "ResourceList"
+            && api_version.starts_with("config.kubernetes.io/v1")
+            && !self.piece.is_list_item()
     }
 }
 

@@ -1,16 +1,14 @@
-//! One parsed document: its value, where each field stands, and its text after edits.
+//! One parsed document: its value, and where each field stands.
 
 use std::cell::OnceCell;
 
 use serde_json::Value;
 
-use super::edit::Edit;
-use super::emit::{self, Quoting};
 use super::error::{Flaw, InputError};
 use super::evaluate::evaluate;
 use super::path::FieldPath;
-use super::splice::{line_ending, splice};
-use super::split::{Piece, Syntax};
+use super::position::{LineIndex, Position};
+use super::split::{Piece, Role, Syntax};
 use super::tree::{Entry, NodeKind, Tree};
 use super::{json, yaml};
 
@@ -18,13 +16,14 @@ use super::{json, yaml};
 const EXCERPT_REACH: usize = 100;
 
 pub struct Document<'a> {
-    piece: Piece<'a>,
+    pub(super) piece: Piece<'a>,
     /// The piece's text, without a byte-order mark.
     pub(super) text: &'a str,
     pub(super) tree: Tree,
     /// Null for a document of nothing but comments.
     pub value: Value,
-    line_starts: OnceCell<Vec<usize>>,
+    lines: OnceCell<LineIndex>,
+    template: OnceCell<Option<String>>,
 }
 
 /// A place in a source. Lines and columns count from 1, columns in characters.
@@ -43,13 +42,6 @@ pub struct Excerpt {
     pub after: String,
 }
 
-/// A document's new text.
-pub struct Rewritten {
-    pub text: String,
-    /// The edits could not be spliced in, so the layout and inner comments are lost.
-    pub afresh: bool,
-}
-
 pub(super) fn read(text: &str, syntax: Syntax) -> Result<(Tree, Value), Flaw> {
     let tree = match syntax {
         Syntax::Yaml => yaml::parse(text)?,
@@ -59,13 +51,25 @@ pub(super) fn read(text: &str, syntax: Syntax) -> Result<(Tree, Value), Flaw> {
     Ok((tree, value))
 }
 
+pub(super) fn leading_comments(text: &str) -> &str {
+    let lines = text.split_inclusive('\n');
+    let comments = lines.take_while(|line| line.trim().is_empty() || line.trim_start().starts_with('#'));
+    &text[..comments.map(str::len).sum()]
+}
+
 impl<'a> Document<'a> {
     pub fn parse(piece: &Piece<'a>) -> Result<Self, InputError> {
         let text = piece.text().strip_prefix('\u{feff}').unwrap_or(piece.text());
-        let (tree, value) = read(text, piece.syntax).map_err(|flaw| {
-            flaw.shifted(piece.range.end - text.len()).in_file(&piece.source.name, &piece.source.text)
-        })?;
-        Ok(Self { piece: piece.clone(), text, tree, value, line_starts: OnceCell::new() })
+        let (tree, value) =
+            read(text, piece.syntax).map_err(|flaw| flaw.in_part(&piece.source.name, text, piece.start))?;
+        Ok(Self {
+            piece: piece.clone(),
+            text,
+            tree,
+            value,
+            lines: OnceCell::new(),
+            template: OnceCell::new(),
+        })
     }
 
     pub fn file(&self) -> &'a str {
@@ -73,8 +77,18 @@ impl<'a> Document<'a> {
     }
 
     /// The template that Helm, or another renderer, names in a `# Source:` comment.
-    pub fn template(&self) -> Option<&'a str> {
-        self.leading_comments().lines().find_map(|line| line.strip_prefix("# Source: ")).map(str::trim)
+    pub fn template(&self) -> Option<&str> {
+        let template = self.template.get_or_init(|| {
+            let comments = match self.piece.role {
+                Role::Document => leading_comments(self.text),
+                Role::Item { list_comments } => list_comments,
+            };
+            comments
+                .split(['\n', '\r'])
+                .find_map(|line| line.strip_prefix("# Source: "))
+                .map(|name| name.trim().to_owned())
+        });
+        template.as_deref()
     }
 
     /// Where the field's key stands or, if the field is absent, that of its nearest ancestor.
@@ -104,66 +118,18 @@ impl<'a> Document<'a> {
         InputError { file: self.file().to_owned(), line, column, cause: cause.into() }
     }
 
-    /// The piece's text with the edits made, checked by reading it back.
-    pub fn rewrite(&self, edits: &[Edit]) -> Result<Rewritten, InputError> {
-        let mut wanted = self.value.clone();
-        let applied = edits.iter().try_for_each(|edit| edit.apply(&mut wanted));
-        applied.and_then(|()| self.rewrite_as(&wanted)).ok_or_else(|| {
-            self.error_at(&FieldPath::default(), "this document cannot be edited so that it reads back right")
-        })
-    }
-
-    pub(super) fn rewrite_as(&self, wanted: &Value) -> Option<Rewritten> {
-        let syntax = self.piece.syntax;
-        let reads_right = |text: &String| {
-            let well_formed =
-                syntax == Syntax::Yaml || serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok();
-            well_formed
-                && read(text, syntax).is_ok_and(|(tree, value)| {
-                    value == *wanted && tree.unread.is_some() == self.tree.unread.is_some()
-                })
-        };
-        let spliced = splice(self.text, &self.tree, syntax, wanted).filter(reads_right);
-        let afresh = spliced.is_none();
-        let text = spliced.or_else(|| Some(self.written_afresh(wanted)).filter(reads_right))?;
-        let mark = &self.piece.text()[..self.piece.range.len() - self.text.len()];
-        Some(Rewritten { text: format!("{mark}{text}"), afresh })
-    }
-
-    fn written_afresh(&self, wanted: &Value) -> String {
-        if self.piece.syntax == Syntax::Json {
-            return emit::flow(wanted, Quoting::Json);
-        }
-        let unread = self.tree.unread.map(|offset| format!("...\n{}", &self.text[offset..]));
-        let body = emit::block(wanted, 0).replace('\n', line_ending(self.text));
-        format!("{}{body}{}", self.leading_comments(), unread.unwrap_or_default())
-    }
-
-    fn leading_comments(&self) -> &'a str {
-        let lines = self.text.split_inclusive('\n');
-        let comments = lines.take_while(|line| line.trim().is_empty() || line.trim_start().starts_with('#'));
-        // A lone CR also ends a comment, so what looks like one line may run into the content.
-        let content = self.tree.root().map_or(self.text.len(), |root| self.tree[root].span.start);
-        &self.text[..content.min(comments.map(str::len).sum())]
-    }
-
     fn location(&self, start: usize, end: usize) -> Location {
         let text = self.text;
-        let line_starts = self.line_starts.get_or_init(|| {
-            let after_newlines = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
-            std::iter::once(0).chain(after_newlines).collect()
-        });
-        let index = line_starts.partition_point(|&line| line <= start).saturating_sub(1);
-        let line_end = line_starts.get(index + 1).map_or(text.len(), |next| next - 1);
-        let from = text.ceil_char_boundary(line_starts[index].max(start.saturating_sub(EXCERPT_REACH)));
-        let to = text.floor_char_boundary(line_end.min(start + EXCERPT_REACH));
-        let to = start + text[start..to].trim_end().len();
+        let lines = self.lines.get_or_init(|| LineIndex::new(text, self.piece.start));
+        let Position { line, column } = lines.position(text, start);
+        let shown = lines.line_around(text, start, EXCERPT_REACH);
+        let to = start + text[start..shown.end].trim_end().len();
         let end = end.clamp(start, to);
         Location {
-            line: self.piece.first_line + index,
-            column: text[line_starts[index]..start].chars().count() + 1,
+            line,
+            column,
             excerpt: Excerpt {
-                before: text[from..start].to_owned(),
+                before: text[shown.start..start].to_owned(),
                 marked: text[start..end].to_owned(),
                 after: text[end..to].to_owned(),
             },

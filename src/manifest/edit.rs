@@ -5,6 +5,9 @@ use serde_json::Value;
 
 use super::path::{FieldPath, Step};
 
+/// Keeping the order makes many removals from one map quadratic. The text keeps its order anyway.
+const MAX_ORDERED_KEYS: usize = 256;
+
 /// No edit changes the length of a list, so one never shifts the path of another.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Edit {
@@ -13,10 +16,14 @@ pub enum Edit {
 }
 
 impl Edit {
+    pub fn path(&self) -> &FieldPath {
+        let (Self::Set(path, _) | Self::Remove(path)) = self;
+        path
+    }
+
     /// Makes the edit, or returns `None` if the value has no such place.
     pub fn apply(&self, root: &mut Value) -> Option<()> {
-        let (Self::Set(path, _) | Self::Remove(path)) = self;
-        let (last, parents) = path.steps().split_last()?;
+        let (last, parents) = self.path().steps().split_last()?;
         let parent = parents.iter().try_fold(root, |value, step| match step {
             Step::Key(key) => value.get_mut(key),
             Step::Index(index) => value.get_mut(index),
@@ -26,16 +33,19 @@ impl Edit {
                 drop(parent.as_object_mut()?.insert(key.clone(), value.clone()))
             }
             (Self::Set(_, value), Step::Index(index)) => parent.get_mut(index)?.clone_from(value),
-            (Self::Remove(_), Step::Key(key)) => drop(parent.as_object_mut()?.shift_remove(key)?),
+            (Self::Remove(_), Step::Key(key)) => match parent.as_object_mut()? {
+                map if map.len() <= MAX_ORDERED_KEYS => drop(map.shift_remove(key)?),
+                map => drop(map.swap_remove(key)?),
+            },
             (Self::Remove(_), Step::Index(_)) => return None,
         }
         Some(())
     }
 
-    pub fn beneath(&self, prefix: &FieldPath) -> Self {
+    pub fn beneath(self, prefix: &FieldPath) -> Self {
         match self {
-            Self::Set(path, value) => Self::Set(prefix.join(path), value.clone()),
-            Self::Remove(path) => Self::Remove(prefix.join(path)),
+            Self::Set(path, value) => Self::Set(prefix.join(&path), value),
+            Self::Remove(path) => Self::Remove(prefix.join(&path)),
         }
     }
 

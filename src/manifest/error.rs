@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use super::position::{Position, line_break};
+
 /// Input that Kubernetes would refuse, or that is past our limits.
 ///
 /// The cause never quotes a value, since the input may be a Secret.
@@ -26,19 +28,15 @@ impl Flaw {
         Self { offset, cause: cause.into() }
     }
 
-    pub fn shifted(self, by: usize) -> Self {
-        Self { offset: self.offset + by, ..self }
-    }
-
     /// Places the flaw in `text`, the whole of `file`.
     pub fn in_file(self, file: &str, text: &str) -> InputError {
+        self.in_part(file, text, Position::START)
+    }
+
+    /// Places the flaw in `text`, which stands at `start` in `file`.
+    pub fn in_part(self, file: &str, text: &str, start: Position) -> InputError {
         let before = &text[..text.floor_char_boundary(self.offset)];
-        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
-        InputError {
-            file: file.to_owned(),
-            line: memchr::memchr_iter(b'\n', before.as_bytes()).count() + 1,
-            column: before[line_start..].chars().count() + 1,
-            cause: self.cause,
-        }
+        let Position { line, column } = start.after(before, line_break(text));
+        InputError { file: file.to_owned(), line, column, cause: self.cause }
     }
 }

@@ -6,6 +6,8 @@ use serde_json::Value;
 use super::document::Document;
 use super::error::InputError;
 use super::path::FieldPath;
+use super::split::Syntax;
+use crate::api_version::group_of;
 
 #[derive(Clone)]
 pub struct Object<'a> {
@@ -30,6 +32,9 @@ impl Document<'_> {
     /// Argo CD takes anything with an `items` array for a list, and unwraps one level.
     pub fn objects(&self) -> Result<Vec<Object<'_>>, InputError> {
         let root = FieldPath::default();
+        if self.piece.is_list_item() {
+            return self.cut_item().map(|object| vec![object]);
+        }
         if self.value.is_null() {
             return Ok(Vec::new());
         }
@@ -41,6 +46,16 @@ impl Document<'_> {
             }
             Some(Value::Null) if has("kind") && !has("spec") && !has("status") => Ok(Vec::new()),
             _ => Ok(vec![self.object(root, &self.value)?]),
+        }
+    }
+
+    /// In YAML, an item that was cut out of its list keeps its dash.
+    fn cut_item(&self) -> Result<Object<'_>, InputError> {
+        let root = FieldPath::default();
+        match (self.piece.syntax, self.value.as_array().map(Vec::as_slice)) {
+            (Syntax::Json, _) => self.object(root, &self.value),
+            (Syntax::Yaml, Some([item])) if self.tree.unread.is_none() => self.object(root.index(0), item),
+            _ => Err(self.error_at(&root, "this is not one item of a list")),
         }
     }
 
@@ -67,7 +82,7 @@ impl Document<'_> {
 impl<'a> Object<'a> {
     /// Empty for the core group.
     pub fn group(&self) -> &'a str {
-        self.api_version.split_once('/').map_or("", |(group, _)| group)
+        group_of(self.api_version)
     }
 
     pub fn is(&self, group: &str, kind: &str) -> bool {

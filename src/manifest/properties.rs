@@ -4,8 +4,8 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Map, Value};
 
-use super::document::Rewritten;
 use super::emit::{self, Quoting};
+use super::rewrite::Rewritten;
 use super::{Document, Source, split};
 
 fn config() -> Config {

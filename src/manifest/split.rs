@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::de::IgnoredAny;
 
 use super::error::{Flaw, InputError};
+use super::position::{Position, line_break};
 use super::source::Source;
 
 /// Kubernetes looks this far for the `{` that makes a stream JSON.
@@ -16,29 +17,43 @@ pub enum Syntax {
     Json,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role<'a> {
+    Document,
+    /// Cut out of a list, above which these comments stand.
+    Item {
+        list_comments: &'a str,
+    },
+}
+
 /// Where one document stands in its source. Separators belong to no piece.
 #[derive(Debug, Clone)]
 pub struct Piece<'a> {
     pub source: &'a Source,
     pub range: Range<usize>,
     pub(super) syntax: Syntax,
-    pub(super) first_line: usize,
+    pub(super) start: Position,
+    pub(super) role: Role<'a>,
 }
 
 impl<'a> Piece<'a> {
     pub fn text(&self) -> &'a str {
         &self.source.text[self.range.clone()]
     }
+
+    pub fn is_list_item(&self) -> bool {
+        self.role != Role::Document
+    }
 }
 
 pub fn split(source: &Source) -> Result<Vec<Piece<'_>>, InputError> {
     let text = source.text.as_str();
     let ranges = ranges(text).map_err(|flaw| flaw.in_file(&source.name, text))?;
-    let (mut first_line, mut counted) = (1, 0);
+    let (mut start, mut counted, line_break) = (Position::START, 0, line_break(text));
     let pieces = ranges.into_iter().map(|(range, syntax)| {
-        first_line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..range.start]).count();
+        start = start.after(&text[counted..range.start], line_break);
         counted = range.start;
-        Piece { source, range, syntax, first_line }
+        Piece { source, range, syntax, start, role: Role::Document }
     });
     Ok(pieces.collect())
 }

@@ -1,6 +1,8 @@
 //! The syntax tree of one document: what was written, and where.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ops::{Index, Range};
 
 use super::error::Flaw;
@@ -9,6 +11,12 @@ use super::scalar::Scalar;
 
 /// Far above any real manifest, and low enough for recursion on a thread's default stack.
 pub const MAX_DEPTH: usize = 256;
+
+/// More than fits the API server's largest request, as each node takes two bytes of JSON or more.
+const MAX_NODES: usize = 2_000_000;
+
+/// A map with more keys than this is not searched from end to end for each finding.
+const MAX_UNINDEXED_KEYS: usize = 32;
 
 pub type NodeId = usize;
 
@@ -52,6 +60,8 @@ pub struct Tree {
     nodes: Vec<Node>,
     /// Where content starts that follows the end of the document, and that Kubernetes never reads.
     pub unread: Option<usize>,
+    /// The entries of large and merged maps by their keys, filled when first asked.
+    indexes: RefCell<HashMap<NodeId, HashMap<String, Entry>>>,
 }
 
 impl Index<NodeId> for Tree {
@@ -72,6 +82,10 @@ impl Tree {
             NodeKind::Alias(target) => target,
             _ => id,
         }
+    }
+
+    pub fn has_alias(&self) -> bool {
+        self.nodes.iter().any(|node| matches!(node.kind, NodeKind::Alias(_)))
     }
 
     /// In the order of the text.
@@ -96,10 +110,13 @@ impl Tree {
         }
     }
 
+    fn is_merge(&self, entry: Entry) -> bool {
+        matches!(self[entry.key].kind, NodeKind::Scalar(Scalar::Merge))
+    }
+
     /// If the entry is a `<<`, the nodes that it merges, the weakest first.
     pub fn merged(&self, entry: Entry) -> Option<Vec<NodeId>> {
-        let is_merge = matches!(self[entry.key].kind, NodeKind::Scalar(Scalar::Merge));
-        is_merge.then(|| match &self[entry.value].kind {
+        self.is_merge(entry).then(|| match &self[entry.value].kind {
             NodeKind::List(_, items) => items.iter().rev().copied().collect(),
             _ => vec![entry.value],
         })
@@ -107,13 +124,26 @@ impl Tree {
 
     /// The entry that gives the map its value for `key`. Only for trees that evaluated.
     pub fn entry(&self, map: NodeId, key: &str) -> Option<Entry> {
-        let NodeKind::Map(_, children) = &self[self.resolve(map)].kind else {
+        let map = self.resolve(map);
+        let NodeKind::Map(_, children) = &self[map].kind else {
             return None;
         };
-        entries(children).rev().find_map(|entry| match self.merged(entry) {
-            Some(maps) => maps.iter().rev().find_map(|&merged| self.entry(merged, key)),
-            None => (self.key(entry)? == key).then_some(entry),
-        })
+        if children.len() / 2 <= MAX_UNINDEXED_KEYS && !entries(children).any(|entry| self.is_merge(entry)) {
+            return entries(children).rev().find(|&entry| self.key(entry).is_some_and(|own| own == key));
+        }
+        let mut indexes = self.indexes.borrow_mut();
+        indexes.entry(map).or_insert_with(|| self.entries_by_key(map)).get(key).copied()
+    }
+
+    fn entries_by_key(&self, map: NodeId) -> HashMap<String, Entry> {
+        let mut index = HashMap::new();
+        for entry in entries(self.children(self.resolve(map))) {
+            match self.merged(entry) {
+                Some(maps) => index.extend(maps.into_iter().flat_map(|merged| self.entries_by_key(merged))),
+                None => index.extend(self.key(entry).map(|key| (key.into_owned(), entry))),
+            }
+        }
+        index
     }
 
     /// The nodes along `steps`, as far as they exist. A list item is its own key.
@@ -143,6 +173,12 @@ impl TreeBuilder {
     /// Adds a node. A list or map stays open, and takes the next nodes, until `close`.
     pub fn add(&mut self, span: Range<usize>, kind: NodeKind) -> Result<NodeId, Flaw> {
         let id = self.tree.nodes.len();
+        if id == MAX_NODES {
+            return Err(Flaw::new(
+                span.start,
+                format!("more than {MAX_NODES} keys and values in one document"),
+            ));
+        }
         if let Some(&parent) = self.open.last()
             && let NodeKind::List(_, children) | NodeKind::Map(_, children) =
                 &mut self.tree.nodes[parent].kind

@@ -3,22 +3,21 @@
 #[cfg(test)]
 mod fixtures;
 mod outcome;
+mod parallel;
 mod plan;
 mod review;
 
 use std::borrow::Cow;
 
-use rayon::prelude::*;
-
 pub use outcome::{Outcome, Output};
 
-use crate::manifest::{Document, InputError, Piece, Source, split};
+use crate::manifest::{Document, InputError, Piece, Source, list_items, split};
 use crate::schema::{CrdSet, Origin, Schemas};
 use crate::settings::Settings;
 use review::{Review, Reviewer};
 
-/// Below this, starting threads costs more than they save.
-const PARALLEL_FROM_BYTES: usize = 32 << 10;
+/// From this size on, a list is read an item at a time.
+const CUT_LISTS_FROM_BYTES: usize = 64 << 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Goal {
@@ -28,51 +27,83 @@ pub enum Goal {
 
 /// Never fails: what cannot be read is left as it is and listed in `problems`, for the door to judge.
 pub fn run<'a>(sources: &'a [Source], schemas: &Schemas, settings: &Settings, goal: Goal) -> Outcome<'a> {
+    run_cutting_lists(sources, schemas, settings, goal, CUT_LISTS_FROM_BYTES)
+}
+
+/// The size from which lists are cut changes only the cost, which the fuzzers check.
+pub fn run_cutting_lists<'a>(
+    sources: &'a [Source],
+    schemas: &Schemas,
+    settings: &Settings,
+    goal: Goal,
+    from_bytes: usize,
+) -> Outcome<'a> {
     let mut problems = Vec::new();
     let mut pieces = Vec::new();
     for (index, source) in sources.iter().enumerate() {
         match split(source) {
-            Ok(found) => pieces.extend(found.into_iter().map(|piece| (index, piece))),
+            Ok(found) => pieces.extend(cut_lists(found, from_bytes).map(|piece| (index, piece))),
             Err(problem) => problems.push(problem),
         }
     }
-    let parallel = sources.iter().map(|source| source.text.len()).sum::<usize>() >= PARALLEL_FROM_BYTES;
+    let (reviews, with_input) = review_all(pieces, Reviewer { schemas, settings, goal });
+    if reviews.iter().any(|(_, piece, review)| piece.is_list_item() && review.is_err()) {
+        drop(reviews);
+        return run_cutting_lists(sources, schemas, settings, goal, usize::MAX);
+    }
+    let mut outcome = collect(sources, reviews, problems);
+    outcome.findings.extend(crate::rules::untested_version(settings, &with_input));
+    outcome
+}
 
+fn cut_lists(pieces: Vec<Piece<'_>>, from_bytes: usize) -> impl Iterator<Item = Piece<'_>> {
+    pieces.into_iter().flat_map(move |piece| {
+        (piece.range.len() >= from_bytes).then(|| list_items(&piece)).flatten().unwrap_or_else(|| vec![piece])
+    })
+}
+
+/// A piece, with the index of its source and what came of it.
+type Reviewed<'a> = (usize, Piece<'a>, Result<Review, InputError>);
+
+/// Also gives the schemas with the input's own CRDs among them.
+fn review_all<'a>(pieces: Vec<(usize, Piece<'a>)>, reviewer: Reviewer) -> (Vec<Reviewed<'a>>, Schemas) {
+    let bytes = pieces.iter().map(|(_, piece)| piece.range.len()).sum();
     // CRDs come first, as their resources may stand anywhere. Each document is dropped once it is
     // reviewed, so memory follows the largest document and not the input.
-    let reviewer = Reviewer { schemas, settings, goal };
-    let first_pass = map(parallel, pieces, |(index, piece)| {
-        let (crds, review) =
-            if may_hold_crd(&piece) { reviewer.first_pass(&piece) } else { Default::default() };
-        (crds, (index, piece, review))
+    let first_pass = parallel::map(bytes, pieces.iter().collect(), |(_, piece)| {
+        may_hold_crd(piece.text()).then(|| Box::new(reviewer.first_pass(piece)))
     });
     let mut crds = CrdSet::default();
-    let pending = first_pass.into_iter().map(|(found, pending)| {
+    let pending = pieces.into_iter().zip(first_pass).map(|((index, piece), first)| {
+        let (found, review) = first.map(|first| *first).unwrap_or_default();
         crds.extend(found);
-        pending
+        (index, piece, review.map(Box::new))
     });
     let pending: Vec<_> = pending.collect();
-    let schemas = schemas.clone().with(Origin::Input, "input", crds.into_table(None));
+    let schemas = reviewer.schemas.clone().with(Origin::Input, "input", crds.into_table(None));
     let reviewer = Reviewer { schemas: &schemas, ..reviewer };
-    let reviews = map(parallel, pending, |(index, piece, review)| {
-        let review = review.unwrap_or_else(|| reviewer.review(&piece));
+    let reviews = parallel::map(bytes, pending, |(index, piece, review)| {
+        let review = review.map_or_else(|| reviewer.review(&piece), |review| *review);
         (index, piece, review)
     });
-    let mut outcome = collect(sources, reviews, problems);
-    outcome.findings.extend(crate::rules::untested_version(settings, &schemas));
-    outcome
+    (reviews, schemas)
 }
 
 /// Reads the CRDs out of some sources, and passes over all else in them.
 pub fn read_crds(sources: &[Source]) -> Result<CrdSet, InputError> {
-    let pieces = sources.iter().map(split).collect::<Result<Vec<_>, _>>()?;
-    let pieces: Vec<_> = pieces.into_iter().flatten().filter(may_hold_crd).collect();
-    let parallel = pieces.iter().map(|piece| piece.range.len()).sum::<usize>() >= PARALLEL_FROM_BYTES;
-    let mut crds = CrdSet::default();
-    for found in map(parallel, pieces, |piece| Document::parse(&piece).map(|document| crds_in(&document))) {
-        crds.extend(found?);
-    }
-    Ok(crds)
+    let pieces = sources.iter().map(split).collect::<Result<Vec<_>, _>>()?.concat();
+    let pieces: Vec<_> = pieces.into_iter().filter(|piece| may_hold_crd(piece.text())).collect();
+    let bytes = pieces.iter().map(|piece| piece.range.len()).sum();
+    let read = |cut_from_bytes| {
+        let pieces = cut_lists(pieces.clone(), cut_from_bytes).collect();
+        let found =
+            parallel::map(bytes, pieces, |piece| Document::parse(&piece).map(|document| crds_in(&document)));
+        found.into_iter().try_fold(CrdSet::default(), |mut crds, found| {
+            crds.extend(found?);
+            Ok(crds)
+        })
+    };
+    read(CUT_LISTS_FROM_BYTES).or_else(|_: InputError| read(usize::MAX))
 }
 
 fn crds_in(document: &Document) -> CrdSet {
@@ -82,8 +113,8 @@ fn crds_in(document: &Document) -> CrdSet {
 }
 
 /// Only an escape or a tag can hide the kind's name from a search of the text.
-fn may_hold_crd(piece: &Piece) -> bool {
-    let text = piece.text().as_bytes();
+fn may_hold_crd(text: &str) -> bool {
+    let text = text.as_bytes();
     let may_spell_a_letter =
         |backslash: usize| !matches!(text.get(backslash + 1), Some(b'"' | b'\\' | b'n' | b't' | b'.'));
     let has = |needle: &str| memchr::memmem::find(text, needle.as_bytes()).is_some();
@@ -92,20 +123,7 @@ fn may_hold_crd(piece: &Piece) -> bool {
         || memchr::memchr_iter(b'\\', text).any(may_spell_a_letter)
 }
 
-fn map<T: Send, U: Send>(parallel: bool, items: Vec<T>, work: impl Fn(T) -> U + Send + Sync) -> Vec<U> {
-    if parallel {
-        // Documents differ in size by thousands of times, so each is a job of its own.
-        items.into_par_iter().with_max_len(1).map(work).collect()
-    } else {
-        items.into_iter().map(work).collect()
-    }
-}
-
-fn collect<'a>(
-    sources: &'a [Source],
-    reviews: Vec<(usize, Piece, Result<Review, InputError>)>,
-    problems: Vec<InputError>,
-) -> Outcome<'a> {
+fn collect<'a>(sources: &'a [Source], reviews: Vec<Reviewed>, problems: Vec<InputError>) -> Outcome<'a> {
     let mut outcome = Outcome { problems, ..Outcome::default() };
     let mut rewritten = vec![Vec::new(); sources.len()];
     let mut objects = vec![0; sources.len()];

@@ -53,7 +53,7 @@ impl Reviewer<'_> {
         for object in &objects {
             let subject = Subject::new(object, self.schemas, self.settings)?;
             let own_edits = self.review_object(&subject, &mut review);
-            edits.extend(own_edits.iter().map(|edit| edit.beneath(&object.prefix)));
+            edits.extend(own_edits.into_iter().map(|edit| edit.beneath(&object.prefix)));
         }
         if let Some(location) = document.unread_content() {
             let fault = rules::lost_content();

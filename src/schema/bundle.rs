@@ -1,6 +1,5 @@
 //! Schema bundles: a table in a file that is meant to live in Git.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde_json::{Result as JsonResult, Value};
@@ -9,18 +8,13 @@ use sha2::{Digest, Sha256};
 use super::crd::CrdSet;
 use super::node::Node;
 use super::stored::{FORMAT, FORMAT_VERSION};
-use super::table::Table;
+use super::table::{Kind, decode_own};
 use crate::version::Minor;
 
 /// A schema at least this long becomes a named type, so that CRDs share their pod templates.
 const SHARED_FROM_BYTES: usize = 256;
 
-pub fn read_bundle(text: &str) -> Result<Table, String> {
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    Table::parse(text, |part| Cow::Owned(part.into_owned()))
-}
-
-/// What some CRDs add to a bundle. As text, it takes a fraction of the memory of their schemas.
+/// What some CRDs add to a bundle.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct BundleEntries {
     kinds: BTreeMap<String, String>,
@@ -30,7 +24,8 @@ pub struct BundleEntries {
 impl BundleEntries {
     pub fn of(crds: CrdSet) -> JsonResult<Self> {
         let mut entries = Self::default();
-        for (key, mut kind) in crds.into_kinds() {
+        for (key, json) in crds.into_kinds() {
+            let mut kind: Kind = decode_own(&json)?;
             share(&mut kind.schema, &mut entries.types)?;
             entries.kinds.insert(key, serde_json::to_string(&kind)?);
         }

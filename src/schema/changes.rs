@@ -80,7 +80,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::schema::{CrdSet, read_bundle, write_bundle};
+    use crate::schema::{CrdSet, write_bundle};
 
     fn table(list: &str, weight: &Value) -> Table {
         // Long enough to become a named type.
@@ -93,7 +93,7 @@ mod tests {
             "kind": "CustomResourceDefinition",
             "spec": {"group": "a.b", "names": {"kind": "K"}, "versions": [{"name": "v1", "schema": schema}]},
         }));
-        read_bundle(&write_bundle(crds, None).unwrap()).unwrap()
+        Table::parse(write_bundle(crds, None).unwrap()).unwrap()
     }
 
     #[test]

@@ -6,14 +6,23 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::node::{Limits, Node, Type};
-use super::table::{Kind, Table};
+use super::table::{Kind, Table, decode_own};
 use crate::version::Minor;
 
 /// The kinds that some CRDs define. Of two CRDs for one kind the later wins, as in an apply.
-#[derive(Debug, Default, Clone, PartialEq)]
+#[derive(Debug, Default, Clone)]
 pub struct CrdSet {
-    /// The served versions, by group and kind.
-    definitions: BTreeMap<(String, String), Vec<(String, Kind)>>,
+    /// The served versions, by group and kind. As JSON, a [`Kind`] takes a tenth of the memory.
+    definitions: BTreeMap<(String, String), Vec<(String, String)>>,
+}
+
+/// The order of the keys in a default makes no difference.
+impl PartialEq for CrdSet {
+    fn eq(&self, other: &Self) -> bool {
+        let decoded =
+            |crds: &Self| crds.clone().into_kinds().map(|(key, json)| (key, decode_own::<Kind>(&json).ok()));
+        self.definitions.keys().eq(other.definitions.keys()) && decoded(self).eq(decoded(other))
+    }
 }
 
 impl CrdSet {
@@ -36,7 +45,7 @@ impl CrdSet {
             let is_structural = schema.is_object() && spec["preserveUnknownFields"] != true;
             let schema = if is_structural { convert(schema) } else { Node { open: true, ..Node::default() } };
             let kind = Kind { namespaced: spec["scope"] != "Cluster", legacy, schema, ..Kind::default() };
-            Some((version["name"].as_str()?.to_owned(), kind))
+            Some((version["name"].as_str()?.to_owned(), serde_json::to_string(&kind).ok()?))
         });
         self.definitions.insert((group.to_owned(), kind.to_owned()), served.collect());
     }
@@ -53,14 +62,11 @@ impl CrdSet {
         self.definitions.is_empty()
     }
 
-    pub(super) fn into_kinds(self) -> BTreeMap<String, Kind> {
-        let mut kinds = BTreeMap::new();
-        for ((group, name), versions) in self.definitions {
-            kinds.extend(
-                versions.into_iter().map(|(version, kind)| (format!("{group}/{version}/{name}"), kind)),
-            );
-        }
-        kinds
+    /// The key and the JSON of each version of each kind.
+    pub(super) fn into_kinds(self) -> impl Iterator<Item = (String, String)> + use<> {
+        self.definitions.into_iter().flat_map(|((group, name), versions)| {
+            versions.into_iter().map(move |(version, json)| (format!("{group}/{version}/{name}"), json))
+        })
     }
 
     /// `kube_version` is that of the cluster whose CRDs these all are, if any.
@@ -79,7 +85,7 @@ fn convert(schema: &Value) -> Node {
             "x-kubernetes-int-or-string" if value == true => node.value_type = Some(Type::IntOrString),
             "properties" => {
                 let fields = value.as_object().into_iter().flatten();
-                node.fields = fields.map(|(name, field)| (name.clone(), convert(field))).collect();
+                node.fields = fields.map(|(name, field)| (name.clone(), Box::new(convert(field)))).collect();
             }
             "items" if value.is_object() => node.items = Some(Box::new(convert(value))),
             "additionalProperties" if value.is_object() => node.values = Some(Box::new(convert(value))),

@@ -77,8 +77,9 @@ pub struct Node {
     /// The schema of each value of a map with free keys.
     #[serde(skip_serializing_if = "is_default")]
     pub values: Option<Box<Node>>,
+    /// Boxed, since the map keeps room for eleven however few there are.
     #[serde(skip_serializing_if = "is_default")]
-    pub fields: BTreeMap<String, Node>,
+    pub fields: BTreeMap<String, Box<Node>>,
 }
 
 /// What a CRD demands of a value, under the names that OpenAPI gives.
@@ -115,11 +116,11 @@ pub struct Limits {
 
 impl Node {
     pub fn children(&self) -> impl Iterator<Item = &Self> {
-        self.fields.values().chain(self.items.as_deref()).chain(self.values.as_deref())
+        self.fields.values().chain(&self.items).chain(&self.values).map(Box::as_ref)
     }
 
     pub fn children_mut(&mut self) -> impl Iterator<Item = &mut Self> {
-        self.fields.values_mut().chain(self.items.as_deref_mut()).chain(self.values.as_deref_mut())
+        self.fields.values_mut().chain(&mut self.items).chain(&mut self.values).map(Box::as_mut)
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::shape::Shape;
 use super::table::{Kind, Table};
+use crate::api_version::group_of;
 use crate::version::Minor;
 
 // The tests decode every entry of both.
@@ -11,7 +12,7 @@ static BUILT_IN: LazyLock<Table> = LazyLock::new(|| embedded(include_str!("../..
 static CATALOGUE: LazyLock<Table> = LazyLock::new(|| embedded(include_str!("../../data/catalogue.json")));
 
 fn embedded(text: &'static str) -> Table {
-    Table::parse(text, |part| part).unwrap_or_default()
+    Table::parse(text).unwrap_or_default()
 }
 
 /// Where a schema comes from, the most trusted first.
@@ -143,7 +144,7 @@ impl Schemas {
     }
 
     fn having<'a>(&'a self, api_version: &str, kind: &str) -> impl Iterator<Item = &'a Added> {
-        let group = api_version.split_once('/').map_or("", |(group, _)| group);
+        let group = group_of(api_version);
         self.added.iter().filter(move |added| added.table.versions_of(group, kind).next().is_some())
     }
 
@@ -173,7 +174,7 @@ impl Schemas {
 /// The group, API version and kind in a table's key.
 fn split_key(key: &str) -> (&str, &str, &str) {
     let (api_version, kind) = key.rsplit_once('/').unwrap_or_default();
-    (api_version.split_once('/').map_or("", |(group, _)| group), api_version, kind)
+    (group_of(api_version), api_version, kind)
 }
 
 fn lookup<'a>(

@@ -1,23 +1,27 @@
 //! Finds the entries in the text of a table, without decoding any.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::io::BufRead;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::node::Node;
+use super::section::Section;
+use super::table::Kind;
+use crate::manifest::range_within;
 use crate::version::Minor;
 
 pub const FORMAT: &str = "syncproof-schemas";
 pub const FORMAT_VERSION: u64 = 1;
 
-/// Each entry's name and JSON.
-pub type Entries<'a> = Vec<(Cow<'a, str>, &'a str)>;
-
-pub struct Stored<'a> {
+/// Where each entry stands in a table's text.
+#[derive(Debug, Default)]
+pub struct Index {
     pub kube_version: Option<Minor>,
-    pub kinds: Entries<'a>,
-    pub types: Entries<'a>,
+    /// By `apiVersion/kind`.
+    pub kinds: Section<Kind>,
+    pub types: Section<Node>,
 }
 
 #[derive(Deserialize)]
@@ -32,25 +36,27 @@ struct Json<'a> {
     types: BTreeMap<String, &'a RawValue>,
 }
 
-impl<'a> Stored<'a> {
-    pub fn read(text: &'a str) -> Result<Self, String> {
+impl Index {
+    pub fn of(text: &str) -> Result<Self, String> {
         // Cutting our own layout by line takes a fraction of the time. A reformatted file opens too.
-        if let Some(stored) = Self::by_line(text) {
-            return Ok(stored);
+        if let Some(index) = Self::by_line(text.as_bytes()) {
+            return Ok(index);
         }
-        let json = checked(text)?;
-        let entries = |map: BTreeMap<String, &'a RawValue>| {
-            map.into_iter().map(|(name, json)| (name.into(), json.get())).collect()
-        };
-        Ok(Self { kube_version: json.kube_version, kinds: entries(json.kinds), types: entries(json.types) })
+        let json = checked(text.strip_prefix('\u{feff}').unwrap_or(text))?;
+        Ok(Self {
+            kube_version: json.kube_version,
+            kinds: parsed_section(text, json.kinds),
+            types: parsed_section(text, json.types),
+        })
     }
 
-    fn by_line(text: &'a str) -> Option<Self> {
-        let mut lines = text.split('\n').filter(|line| !line.is_empty());
-        let header = format!("{}}}", lines.next()?.strip_suffix(',')?);
+    /// `None` unless the text has one entry a line, as we write it. Holds one line at a time.
+    pub fn by_line(reader: impl BufRead) -> Option<Self> {
+        let mut lines = Lines { reader, line: Vec::new(), start: 0, end: 0 };
+        let header = format!("{}}}", str::from_utf8(lines.next()?).ok()?.strip_suffix(',')?);
         let kube_version = checked(&header).ok()?.kube_version;
-        let kinds = section(&mut lines, "\"kinds\":{", "},")?;
-        let types = section(&mut lines, "\"types\":{", "}}")?;
+        let kinds = lines.section(b"\"kinds\":{", b"},")?;
+        let types = lines.section(b"\"types\":{", b"}}")?;
         lines.next().is_none().then_some(Self { kube_version, kinds, types })
     }
 }
@@ -64,22 +70,52 @@ fn checked(text: &str) -> Result<Json<'_>, String> {
     }
 }
 
-fn section<'a>(
-    lines: &mut impl Iterator<Item = &'a str>,
-    opening: &str,
-    closing: &str,
-) -> Option<Entries<'a>> {
-    lines.next().filter(|line| *line == opening)?;
-    let mut entries = Entries::new();
-    loop {
-        let line = lines.next()?;
-        if line == closing {
-            return Some(entries);
+fn parsed_section<T>(text: &str, entries: BTreeMap<String, &RawValue>) -> Section<T> {
+    let mut section = Section::default();
+    entries.iter().for_each(|(name, json)| section.push(name, range_within(text, json.get())));
+    section.sorted()
+}
+
+struct Lines<R> {
+    reader: R,
+    /// The current line, and where it stands in the text.
+    line: Vec<u8>,
+    start: usize,
+    end: usize,
+}
+
+impl<R: BufRead> Lines<R> {
+    /// The next line that is not empty.
+    fn next(&mut self) -> Option<&[u8]> {
+        self.line.clear();
+        // `read_until`, but with a search that is several times as fast.
+        while let Ok(chunk @ [_, ..]) = self.reader.fill_buf() {
+            let newline = memchr::memchr(b'\n', chunk);
+            if self.line.is_empty() {
+                self.start = self.end;
+            }
+            self.line.extend_from_slice(&chunk[..newline.unwrap_or(chunk.len())]);
+            let taken = newline.map_or(chunk.len(), |newline| newline + 1);
+            self.reader.consume(taken);
+            self.end += taken;
+            if newline.is_some() && !self.line.is_empty() {
+                break;
+            }
         }
-        let (name, rest) =
-            line.strip_prefix('"')?.split_once('"').filter(|(name, _)| !name.contains('\\'))?;
-        let json =
-            rest.strip_suffix(',').unwrap_or(rest).strip_prefix(':').filter(|json| json.ends_with('}'))?;
-        entries.push((name.into(), json));
+        (!self.line.is_empty()).then_some(&self.line)
+    }
+
+    fn section<T>(&mut self, opening: &[u8], closing: &[u8]) -> Option<Section<T>> {
+        self.next().filter(|line| *line == opening)?;
+        let mut section = Section::default();
+        while self.next()? != closing {
+            let entry = self.line.strip_suffix(b",").unwrap_or(&self.line);
+            let quoted = entry.strip_prefix(b"\"")?;
+            let (name, rest) = quoted.split_at(memchr::memchr2(b'"', b'\\', quoted)?);
+            let json = rest.strip_prefix(b"\":").filter(|json| json.ends_with(b"}"))?;
+            let end = self.start + entry.len();
+            section.push(str::from_utf8(name).ok()?, end - json.len()..end);
+        }
+        Some(section.sorted())
     }
 }

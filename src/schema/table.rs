@@ -1,14 +1,19 @@
 //! A set of kinds and the named types that they share. An entry is decoded when first needed.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashSet};
-use std::sync::OnceLock;
+use std::collections::HashSet;
+use std::fmt::Debug;
+use std::io::{self, BufRead};
+use std::ops::Range;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::{Mutex, PoisonError};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::node::{Node, is_default};
-use super::stored::{Entries, Stored};
+use super::section::Entry;
+use super::stored::Index;
 use crate::version::Minor;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -36,82 +41,119 @@ impl Kind {
     }
 }
 
-#[derive(Debug, Default)]
-pub struct Table {
-    /// The newest Kubernetes in the built-in table, or that of the cluster behind a bundle.
-    pub kube_version: Option<Minor>,
-    /// By `apiVersion/kind`.
-    kinds: BTreeMap<Cow<'static, str>, Lazy<Kind>>,
-    types: BTreeMap<Cow<'static, str>, Lazy<Node>>,
+/// The text of a table that is not held in memory.
+pub trait Storage: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
+    fn read(&self, range: Range<usize>) -> io::Result<Vec<u8>>;
 }
 
 #[derive(Debug)]
-struct Lazy<T> {
-    json: Cow<'static, str>,
-    decoded: OnceLock<Result<Box<T>, String>>,
+enum Text {
+    Held(Cow<'static, str>),
+    /// Written by [`CrdSet`](super::CrdSet), so it nests no deeper than a manifest may.
+    Own(String),
+    Stored(Box<dyn Storage>),
 }
 
-impl<T: DeserializeOwned> Lazy<T> {
-    fn get(&self) -> Result<&T, &str> {
-        let decoded =
-            self.decoded.get_or_init(|| serde_json::from_str(&self.json).map_err(|error| error.to_string()));
-        decoded.as_deref().map_err(String::as_str)
+#[derive(Debug)]
+pub struct Table {
+    /// The newest Kubernetes in the built-in table, or that of the cluster behind a bundle.
+    pub kube_version: Option<Minor>,
+    text: Text,
+    index: Index,
+    /// The types that are known to decode, with all that they refer to.
+    verified: Mutex<HashSet<String>>,
+}
+
+impl Default for Table {
+    fn default() -> Self {
+        Self::of_kinds([], None)
     }
 }
 
 impl Table {
-    /// Reads the index of a stored table. `keep` says how its text outlives this call.
-    pub fn parse<'a>(text: &'a str, keep: fn(Cow<'a, str>) -> Cow<'static, str>) -> Result<Self, String> {
-        fn index<'a, T>(
-            entries: Entries<'a>,
-            keep: fn(Cow<'a, str>) -> Cow<'static, str>,
-        ) -> BTreeMap<Cow<'static, str>, Lazy<T>> {
-            let lazy = |json: &'a str| Lazy { json: keep(json.into()), decoded: OnceLock::new() };
-            entries.into_iter().map(|(name, json)| (keep(name), lazy(json))).collect()
-        }
-        let stored = Stored::read(text)?;
-        Ok(Self {
-            kube_version: stored.kube_version,
-            kinds: index(stored.kinds, keep),
-            types: index(stored.types, keep),
-        })
+    fn new(text: Text, index: Index) -> Self {
+        Self { kube_version: index.kube_version, text, index, verified: Mutex::default() }
     }
 
-    pub fn of_kinds(kinds: BTreeMap<String, Kind>, kube_version: Option<Minor>) -> Self {
-        let ready = |kind| Lazy { json: "".into(), decoded: OnceLock::from(Ok(Box::new(kind))) };
-        let kinds = kinds.into_iter().map(|(key, kind)| (key.into(), ready(kind))).collect();
-        Self { kube_version, kinds, types: BTreeMap::new() }
+    pub fn parse(text: impl Into<Cow<'static, str>>) -> Result<Self, String> {
+        let text = text.into();
+        Index::of(&text).map(|index| Self::new(Text::Held(text), index))
+    }
+
+    /// Passes over the text once, and goes back to `storage` for the entries that are needed.
+    /// `None` for any layout but our own; [`Table::parse`] reads those, or says what is wrong.
+    pub fn skim(text: impl BufRead, storage: Box<dyn Storage>) -> Option<Self> {
+        Some(Self::new(Text::Stored(storage), Index::by_line(text)?))
+    }
+
+    /// Takes the key and the JSON of each kind.
+    pub(super) fn of_kinds(
+        kinds: impl IntoIterator<Item = (String, String)>,
+        kube_version: Option<Minor>,
+    ) -> Self {
+        let (mut text, mut index) = (String::new(), Index { kube_version, ..Index::default() });
+        for (key, json) in kinds {
+            index.kinds.push(&key, text.len()..text.len() + json.len());
+            text.push_str(&json);
+        }
+        Self::new(Text::Own(text), Index { kinds: index.kinds.sorted(), ..index })
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &str> {
-        self.kinds.keys().map(AsRef::as_ref)
+        self.index.kinds.names_from("")
     }
 
     /// The keys of all versions of a kind in a named group.
     pub fn versions_of<'a>(&'a self, group: &str, kind: &str) -> impl Iterator<Item = &'a str> + use<'a> {
         let (prefix, suffix) = (format!("{group}/"), format!("/{kind}"));
-        let from = self.kinds.range(Cow::Owned(prefix.clone())..).map(|(key, _)| key.as_ref());
+        let from = self.index.kinds.names_from(&prefix);
         from.take_while(move |key| key.starts_with(&prefix)).filter(move |key| key.ends_with(&suffix))
     }
 
     pub fn kind(&self, key: &str) -> Result<Option<&Kind>, String> {
-        self.kinds.get(key).map(Lazy::get).transpose().map_err(|error| format!("entry {key}: {error}"))
+        let kind = self.index.kinds.get(key).map(|entry| self.decoded(entry));
+        kind.transpose().map_err(|error| format!("entry {key}: {error}"))
     }
 
     pub fn named_type(&self, name: &str) -> Option<&Node> {
-        self.types.get(name)?.get().ok()
+        self.decoded(self.index.types.get(name)?).ok()
     }
 
     /// Decodes all that `root` refers to, so that a damaged entry is an error and not a gap.
     pub fn verify(&self, root: &Node) -> Result<(), String> {
+        let mut verified = self.verified.lock().unwrap_or_else(PoisonError::into_inner);
         let (mut pending, mut seen) = (vec![root], HashSet::new());
         while let Some(node) = pending.pop() {
             pending.extend(node.children());
-            if let Some(name) = node.reference.as_deref().filter(|name| seen.insert(*name)) {
-                let entry = self.types.get(name).ok_or_else(|| format!("type {name} is missing"))?;
-                pending.push(entry.get().map_err(|error| format!("type {name}: {error}"))?);
+            let unseen = |name: &&str| !verified.contains(*name) && !seen.contains(*name);
+            if let Some(name) = node.reference.as_deref().filter(unseen) {
+                seen.insert(name);
+                let entry = self.index.types.get(name).ok_or_else(|| format!("type {name} is missing"))?;
+                pending.push(self.decoded(entry).map_err(|error| format!("type {name}: {error}"))?);
             }
         }
+        verified.extend(seen.into_iter().map(str::to_owned));
         Ok(())
     }
+
+    fn decoded<'a, T: DeserializeOwned>(&self, entry: &'a Entry<T>) -> Result<&'a T, &'a String> {
+        let decode = || {
+            let json = match &self.text {
+                Text::Own(text) => return decode_own(&text[entry.json.clone()]).map_err(io::Error::from),
+                Text::Held(text) => Cow::Borrowed(&text[entry.json.clone()]),
+                Text::Stored(storage) => {
+                    String::from_utf8(storage.read(entry.json.clone())?).map_err(io::Error::other)?.into()
+                }
+            };
+            Ok(serde_json::from_str(&json)?)
+        };
+        (**entry.decoded.get_or_init(|| Box::new(decode().map_err(|error| error.to_string())))).as_ref()
+    }
+}
+
+/// Reads JSON of our own making, which may nest deeper than serde_json allows a stranger's.
+pub(super) fn decode_own<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
+    let mut deserializer = serde_json::Deserializer::from_str(json);
+    deserializer.disable_recursion_limit();
+    T::deserialize(&mut deserializer)
 }

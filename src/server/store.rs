@@ -12,7 +12,7 @@ use tokio::sync::watch;
 
 use super::problem::{NOT_READY, Problem};
 use crate::files::{load_crds, read_source};
-use crate::schema::{CrdSet, Origin, Schemas, Table, read_bundle, write_bundle};
+use crate::schema::{CrdSet, Origin, Schemas, Table, write_bundle};
 use crate::settings::Settings;
 
 /// Cheap to clone.
@@ -48,7 +48,7 @@ struct State {
 
 impl Bundle {
     pub fn parse(text: String) -> Result<Self> {
-        let table = read_bundle(&text).map_err(Error::msg)?;
+        let table = Table::parse(text.clone()).map_err(Error::msg)?;
         Ok(Self::new(text, table))
     }
 

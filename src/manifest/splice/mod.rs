@@ -213,7 +213,7 @@ impl<'a> Splicer<'a> {
     /// Inserts whole lines after the line on which content ends at `offset`.
     fn put_lines_after(&mut self, offset: usize, lines: &str) {
         let at = self.lines.next_line(offset);
-        let lines = if self.lines.text[..at].ends_with('\n') {
+        let lines = if self.lines.is_line_start(at) {
             lines.to_owned()
         } else {
             format!("\n{}", lines.trim_end_matches('\n'))
