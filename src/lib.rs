@@ -21,6 +21,9 @@
 //! # Ok::<(), syncproof::Error>(())
 //! ```
 
+// The fuzzers need no door, and build in a fraction of the time without.
+#![cfg_attr(fuzzing, allow(dead_code, unused_imports))]
+
 mod api_version;
 mod argocd;
 mod cli;
@@ -28,6 +31,9 @@ mod cluster;
 mod documents;
 mod files;
 mod finding;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzzing;
 #[cfg(test)]
 mod generated;
 mod krm;
@@ -49,6 +55,7 @@ mod shim;
 mod suggest;
 mod version;
 
+#[cfg(not(fuzzing))]
 #[doc(hidden)]
 pub use cli::main;
 pub use library::{Error, Filter, Filtered};

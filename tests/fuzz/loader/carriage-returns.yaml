@@ -1,0 +1,1 @@
+apiVersion: gateway.networking.k8s.io/v1kind: HTTPRoutemetadata: {name: a}spec:  parentRefs:  - name: p # why  rules: [{backendRefs: [{name: s, port: 80}]}]---apiVersion: gateway.networking.k8s.io/v1kind: HTTPRoutemetadata: {name: a}spec:  parentRefs:  - name: p # why  rules: [{backendRefs: [{name: s, port: 80}]}]
