@@ -1,5 +1,7 @@
 //! Turns a syntax tree into the value that Kubernetes sees: aliases expanded, merges applied.
 
+use std::collections::HashSet;
+
 use serde_json::{Map, Value};
 
 use super::error::Flaw;
@@ -11,8 +13,49 @@ const MAX_ALIASED_BYTES: usize = 16 << 20;
 /// What a node counts towards that limit, besides its text.
 const NODE_BYTES: usize = 32;
 
+const BAD_KEY: &str = "a key must be a string, a boolean or a 64-bit number; quote it";
+
 pub fn evaluate(tree: &Tree, id: NodeId) -> Result<Value, Flaw> {
-    Evaluator { tree, outermost_alias: None, nodes: 0, aliased_nodes: 0, aliased_bytes: 0 }.value(id, 0)
+    let mut evaluator = Evaluator {
+        tree,
+        outermost_alias: None,
+        nodes: 0,
+        aliased_nodes: 0,
+        aliased_bytes: 0,
+        met_no_json: false,
+    };
+    let value = evaluator.value(id, 0)?;
+    if evaluator.met_no_json {
+        check_json(tree, id)?;
+    }
+    Ok(value)
+}
+
+/// Refuses what JSON cannot hold. Kubernetes does so only for the entries that no later one replaces.
+fn check_json(tree: &Tree, id: NodeId) -> Result<(), Flaw> {
+    let node = &tree[tree.resolve(id)];
+    match &node.kind {
+        NodeKind::Scalar(Scalar::Float(number)) if !number.is_finite() => {
+            Err(Flaw::new(node.span.start, "JSON has no infinity or NaN; quote the value"))
+        }
+        NodeKind::List(_, items) => items.iter().try_for_each(|&item| check_json(tree, item)),
+        NodeKind::Map(..) => check_entries(tree, id, &mut HashSet::new()),
+        _ => Ok(()),
+    }
+}
+
+fn check_entries(tree: &Tree, map: NodeId, later_keys: &mut HashSet<String>) -> Result<(), Flaw> {
+    for entry in entries(tree.children(tree.resolve(map))).rev() {
+        if let Some(merged) = tree.merged(entry) {
+            merged.into_iter().rev().try_for_each(|map| check_entries(tree, map, later_keys))?;
+            continue;
+        }
+        let key = tree.key(entry).ok_or_else(|| Flaw::new(tree[entry.key].span.start, BAD_KEY))?;
+        if later_keys.insert(key.into_owned()) {
+            check_json(tree, entry.value)?;
+        }
+    }
+    Ok(())
 }
 
 struct Evaluator<'a> {
@@ -21,6 +64,8 @@ struct Evaluator<'a> {
     nodes: usize,
     aliased_nodes: usize,
     aliased_bytes: usize,
+    /// A value or key was passed over because JSON cannot hold it.
+    met_no_json: bool,
 }
 
 impl Evaluator<'_> {
@@ -31,9 +76,11 @@ impl Evaluator<'_> {
         }
         self.count(id)?;
         match &node.kind {
-            NodeKind::Scalar(scalar) => scalar
-                .to_value()
-                .ok_or_else(|| Flaw::new(node.span.start, "JSON has no infinity or NaN; quote the value")),
+            NodeKind::Scalar(scalar) => {
+                let value = scalar.to_value();
+                self.met_no_json |= value.is_none();
+                Ok(value.unwrap_or_default())
+            }
             NodeKind::Alias(target) => {
                 let outer = self.outermost_alias;
                 self.outermost_alias = outer.or(Some(id));
@@ -61,13 +108,20 @@ impl Evaluator<'_> {
                 }
             } else {
                 self.count_key(entry.key)?;
-                let key = tree.key(entry).ok_or_else(|| match tree[entry.key].kind {
+                let key = match &tree[tree.resolve(entry.key)].kind {
+                    NodeKind::Scalar(scalar) => scalar.to_key(),
                     NodeKind::Map(..) => {
-                        flaw("a map is used as a key; is this a template that was not rendered?")
+                        return Err(flaw(
+                            "a map is used as a key; is this a template that was not rendered?",
+                        ));
                     }
-                    _ => flaw("a key must be a string, a boolean or a 64-bit number; quote it"),
-                })?;
-                map.insert(key.into_owned(), self.value(entry.value, depth)?);
+                    _ => return Err(flaw(BAD_KEY)),
+                };
+                let value = self.value(entry.value, depth)?;
+                match key {
+                    Some(key) => drop(map.insert(key.into_owned(), value)),
+                    None => self.met_no_json = true,
+                }
             }
         }
         Ok(map)

@@ -2,6 +2,8 @@
 
 mod bookkeeping;
 mod comments;
+#[cfg(test)]
+mod corner_tests;
 mod document;
 mod edit;
 mod emit;
@@ -24,9 +26,11 @@ mod splice;
 mod split;
 #[cfg(test)]
 mod tests;
+mod timestamp;
 mod tree;
 mod yaml;
 mod yaml_dialect;
+mod yaml_hint;
 
 pub use comments::Comment;
 pub use document::{Document, Excerpt, Location};

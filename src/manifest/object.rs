@@ -39,12 +39,13 @@ impl Document<'_> {
             return Ok(Vec::new());
         }
         let has = |key: &str| self.value.get(key).is_some();
-        match self.value.get("items") {
-            Some(Value::Array(items)) if has("kind") => {
+        let may_be_list = text(&self.value, "kind").is_some() && !has_two_slashes(&self.value);
+        match self.value.get("items").filter(|_| may_be_list) {
+            Some(Value::Array(items)) => {
                 let items = items.iter().enumerate();
                 items.map(|(index, item)| self.object(root.clone().key("items").index(index), item)).collect()
             }
-            Some(Value::Null) if has("kind") && !has("spec") && !has("status") => Ok(Vec::new()),
+            Some(Value::Null) if !has("spec") && !has("status") => Ok(Vec::new()),
             _ => Ok(vec![self.object(root, &self.value)?]),
         }
     }
@@ -60,8 +61,13 @@ impl Document<'_> {
     }
 
     fn object<'a>(&'a self, prefix: FieldPath, value: &'a Value) -> Result<Object<'a>, InputError> {
-        let text = |key: &str| value[key].as_str().filter(|text| !text.is_empty());
+        let text = |key: &str| text(value, key);
+        let is_item = !prefix.steps().is_empty() && (value.is_object() || value.is_null());
         let cause = match (text("apiVersion"), text("kind")) {
+            _ if has_two_slashes(value) => "an `apiVersion` has at most one `/`, as in `apps/v1`",
+            (None, None) if is_item => {
+                "this item has no `kind` and no `apiVersion`; unlike kubectl, Argo CD does not take them from the list"
+            }
             (Some(api_version), Some(kind)) => {
                 return Ok(Object { document: self, prefix, value, api_version, kind });
             }
@@ -77,6 +83,15 @@ impl Document<'_> {
         };
         Err(self.error_at(&prefix, cause))
     }
+}
+
+fn text<'a>(object: &'a Value, key: &str) -> Option<&'a str> {
+    object[key].as_str().filter(|text| !text.is_empty())
+}
+
+/// Kubernetes then finds no kind in the object.
+pub(super) fn has_two_slashes(object: &Value) -> bool {
+    text(object, "apiVersion").is_some_and(|version| version.matches('/').nth(1).is_some())
 }
 
 impl<'a> Object<'a> {

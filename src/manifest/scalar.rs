@@ -1,9 +1,15 @@
 //! What a scalar means to go-yaml v2, the YAML 1.1 dialect that Kubernetes reads.
 
 use base64::Engine;
+use base64::engine::general_purpose::{GeneralPurpose, PAD};
 use serde_json::Value;
 
 use super::number::{after_json_round_trip, float_key};
+use super::timestamp::is_timestamp;
+
+/// Go does not mind if the unused bits of the last digit are set.
+const BASE64: GeneralPurpose =
+    GeneralPurpose::new(&base64::alphabet::STANDARD, PAD.with_decode_allow_trailing_bits(true));
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Scalar {
@@ -47,7 +53,7 @@ impl Scalar {
         match (name, Self::typed(&text)) {
             ("binary", _) => {
                 let encoded = text.replace(['\r', '\n'], "");
-                let bytes = base64::prelude::BASE64_STANDARD.decode(encoded);
+                let bytes = BASE64.decode(encoded);
                 Ok(Self::Text(replace_invalid_bytes(&bytes.map_err(|_| mismatch())?)))
             }
             ("float", Some(Self::Int(whole))) => Ok(Self::Float(whole as f64)),
@@ -56,6 +62,8 @@ impl Scalar {
             | ("int", Some(scalar @ (Self::Int(_) | Self::Unsigned(_))))
             | ("float", Some(scalar @ Self::Float(_)))
             | ("merge", Some(scalar @ Self::Merge)) => Ok(scalar),
+            (_, Some(Self::Merge)) if tag == "!" => Ok(Self::Merge),
+            ("timestamp", _) if !is_timestamp(&text) => Err(mismatch()),
             ("null" | "bool" | "int" | "float", _) => Err(mismatch()),
             _ => Ok(Self::Text(text)),
         }

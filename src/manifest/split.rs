@@ -11,6 +11,9 @@ use super::source::Source;
 /// Kubernetes looks this far for the `{` that makes a stream JSON.
 const JSON_SNIFF_BYTES: usize = 4096;
 
+/// What ends a line in YAML 1.1. Kubernetes splits a stream at `\n` alone.
+pub(super) const LINE_BREAKS: [char; 5] = ['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Syntax {
     Yaml,
@@ -26,7 +29,7 @@ pub enum Role<'a> {
     },
 }
 
-/// Where one document stands in its source. Separators belong to no piece.
+/// Where one document stands in its source. A separator belongs to no piece, unless it changes the reading.
 #[derive(Debug, Clone)]
 pub struct Piece<'a> {
     pub source: &'a Source,
@@ -71,21 +74,33 @@ fn ranges(text: &str) -> Result<Ranges, Flaw> {
     if looks_like_json(text) {
         let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
         loop {
+            let start = text.len() - text[end..].trim_start().len();
             match values.next() {
                 None => return Ok(found),
-                Some(Ok(_)) => {
-                    let start = text.len() - text[end..].trim_start().len();
+                // An error past the start only misses a delimiter, as in `nullable`; Go needs none.
+                Some(Err(error)) if values.byte_offset() <= start => {
+                    // Kubernetes goes on as YAML only until it has read two JSON values.
+                    let yaml = yaml_start(text, end).filter(|_| found.len() < 2);
+                    end = yaml.ok_or_else(|| json_flaw(text, &error))?;
+                    break;
+                }
+                Some(_) => {
                     end = values.byte_offset();
                     found.push((start..end, Syntax::Json));
                 }
-                // Kubernetes goes on as YAML only until it has read two JSON values.
-                Some(Err(_)) if found.len() < 2 => break,
-                Some(Err(error)) => return Err(json_flaw(text, &error)),
             }
         }
     }
     yaml_ranges(text, end, &mut found)?;
     Ok(found)
+}
+
+/// Where JSON gives way to YAML: past the white space on this line. Kubernetes reads four bytes for each
+/// character that it looks at, and fails if there are fewer.
+fn yaml_start(text: &str, json_end: usize) -> Option<usize> {
+    let (index, stop) = text[json_end..].char_indices().find(|&(_, c)| c == '\n' || !c.is_whitespace())?;
+    let at = json_end + index;
+    (text.len() - at >= 4 && stop != char::REPLACEMENT_CHARACTER).then_some(at + usize::from(stop == '\n'))
 }
 
 fn json_flaw(text: &str, error: &serde_json::Error) -> Flaw {
@@ -98,6 +113,8 @@ fn json_flaw(text: &str, error: &serde_json::Error) -> Flaw {
 
 fn yaml_ranges(text: &str, mut start: usize, found: &mut Ranges) -> Result<(), Flaw> {
     let from = start;
+    // Whether Kubernetes has lines of a document in hand.
+    let mut is_open = false;
     let at_start = text[from..].starts_with("---").then_some(from);
     let later = memchr::memmem::find_iter(&text.as_bytes()[from..], b"\n---");
     for separator in at_start.into_iter().chain(later.map(|newline| from + newline + 1)) {
@@ -107,13 +124,30 @@ fn yaml_ranges(text: &str, mut start: usize, found: &mut Ranges) -> Result<(), F
             let cause = "invalid document separator: only a comment may follow `---` on its line";
             return Err(Flaw::new(separator, cause));
         }
+        is_open |= start < separator;
         if start < separator {
             found.push((start..separator, Syntax::Yaml));
         }
-        start = separator + line.len();
+        // A separator that ends no document goes to the YAML parser with the next.
+        let after = separator + line.len();
+        is_open = !is_open;
+        start = if is_open && changes_reading(line, &text[after..]) { separator } else { after };
     }
     if start < text.len() {
         found.push((start..text.len(), Syntax::Yaml));
     }
     Ok(())
+}
+
+/// Whether a document reads otherwise with this `---` line before it than without.
+fn changes_reading(separator: &str, following: &str) -> bool {
+    let rest = separator[3..].trim_end_matches(['\r', '\n']);
+    let comment = rest.trim_start_matches([' ', '\t']);
+    let is_odd = |c: char| c.is_control() || LINE_BREAKS.contains(&c) || matches!(c, '\u{fffe}' | '\u{ffff}');
+    let is_plain =
+        comment.is_empty() || comment.starts_with('#') && comment != rest && !comment.contains(is_odd);
+    let is_content = |line: &&str| !matches!(line.trim_start_matches(' ').chars().next(), None | Some('#'));
+    let lines = following.split('\n').take_while(|line| !line.starts_with("---"));
+    let content = lines.flat_map(|line| line.split(LINE_BREAKS)).find(is_content).unwrap_or_default();
+    !is_plain || ["...", "---", "%", "\u{feff}"].iter().any(|mark| content.starts_with(mark))
 }

@@ -4,12 +4,12 @@ use serde_json::{Value, json};
 
 use super::{Document, InputError, Source, join, mask_secrets, split};
 
-fn values(text: &str) -> Result<Vec<Value>, InputError> {
+pub(super) fn values(text: &str) -> Result<Vec<Value>, InputError> {
     let source = Source::from_text("in.yaml", text);
     split(&source)?.iter().map(|piece| Ok(Document::parse(piece)?.value)).collect()
 }
 
-fn value(text: &str) -> Value {
+pub(super) fn value(text: &str) -> Value {
     values(text).unwrap().remove(0)
 }
 
@@ -78,7 +78,7 @@ fn refusals_name_line_column_and_cause() {
         ("é: \u{1}\n".to_owned(), "1:4: invalid YAML: control characters"),
         ("a: \"\\/\"\n".to_owned(), "1:5: invalid YAML: Kubernetes does not know the escape"),
         ("a: [http://x/?y=1]\n".to_owned(), "1:14: invalid YAML: Kubernetes takes no `?`"),
-        ("a: [!a,b]\n".to_owned(), "1:9: invalid YAML"),
+        ("a: [!a,b]\n".to_owned(), "1:4: invalid YAML"),
         ("a: 1\n\u{feff}b: 2\n".to_owned(), "2:1: a byte-order mark inside"),
         (format!("a: '!,'\nb: {}", "[".repeat(200_000)), "nested more than"),
         ("a: .inf\n".to_owned(), "1:4: JSON has no infinity"),

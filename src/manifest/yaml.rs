@@ -7,24 +7,24 @@ use libyaml_safer::{Encoding, Event, EventData, MappingStyle, Parser, ScalarStyl
 
 use super::error::Flaw;
 use super::scalar::Scalar;
+use super::split::LINE_BREAKS;
 use super::tree::{NodeId, NodeKind, Style, Tree, TreeBuilder};
-use super::yaml_dialect::Dialect;
+use super::yaml_dialect::{Dialect, check_double_quoted, check_plain_in_flow};
+use super::yaml_hint::hint;
 
 pub fn parse(text: &str) -> Result<Tree, Flaw> {
-    if let Some(newline) = memchr::memmem::find(text.as_bytes(), "\n\u{feff}".as_bytes()) {
+    let starts_line = |&mark: &usize| mark == 0 || text[..mark].ends_with(LINE_BREAKS);
+    if let Some(mark) = memchr::memmem::find_iter(text.as_bytes(), "\u{feff}").find(starts_line) {
         let cause = "a byte-order mark inside the document, as when files are joined; Kubernetes would take it for text";
-        return Err(Flaw::new(newline + 1, cause));
-    }
-    if text.trim() == "..." {
-        return Ok(Tree::default());
+        return Err(Flaw::new(mark, cause));
     }
     // The parser has panics of its own. We steer round those that we know; this catches the rest.
     let parsed = std::panic::catch_unwind(|| {
-        let mut dialect = Dialect::new(text);
+        let mut dialect = Dialect::new(text)?;
         loop {
-            match read_document(&dialect) {
-                Err(Failure::Syntax(error)) if dialect.learn_from(&error) => {}
-                Err(Failure::Syntax(error)) => return Err(describe(text, &error)),
+            match read_document(text, &dialect) {
+                Err(Failure::Syntax(error)) if dialect.may_mend(&error) => dialect = Dialect::respelt(text)?,
+                Err(Failure::Syntax(error)) => return Err(describe(text, &dialect, &error)),
                 Err(Failure::Meaning(flaw)) => return Err(flaw),
                 Ok(tree) => return Ok(tree),
             }
@@ -44,16 +44,16 @@ enum Failure {
     Meaning(Flaw),
 }
 
-fn read_document(dialect: &Dialect) -> Result<Tree, Failure> {
+fn read_document(text: &str, dialect: &Dialect) -> Result<Tree, Failure> {
     let mut parser = Parser::new();
     parser.set_encoding(Encoding::Utf8);
     parser.set_input(parser_input(dialect.text()));
-    let mut reader = EventReader { dialect, builder: TreeBuilder::default(), anchors: HashMap::new() };
+    let mut reader = EventReader { text, dialect, builder: TreeBuilder::default(), anchors: HashMap::new() };
     loop {
         let event = parser.parse().map_err(Failure::Syntax)?;
         if matches!(event.data, EventData::DocumentEnd { .. } | EventData::StreamEnd) {
             let mut tree = reader.builder.finish();
-            tree.unread = first_content(dialect.text(), event.end_mark.index as usize);
+            tree.unread = first_content(text, dialect.original(event.end_mark.index));
             return Ok(tree);
         }
         reader.take(event).map_err(Failure::Meaning)?;
@@ -72,6 +72,7 @@ fn first_content(text: &str, mut offset: usize) -> Option<usize> {
 }
 
 struct EventReader<'a> {
+    text: &'a str,
     dialect: &'a Dialect<'a>,
     builder: TreeBuilder,
     anchors: HashMap<String, NodeId>,
@@ -79,16 +80,18 @@ struct EventReader<'a> {
 
 impl EventReader<'_> {
     fn take(&mut self, event: Event) -> Result<(), Flaw> {
-        let text = self.dialect.text();
-        let clamp = |index: u64| text.len().min(index as usize);
-        let mut span = clamp(event.start_mark.index)..clamp(event.end_mark.index);
+        let (text, dialect) = (self.text, self.dialect);
+        let span = dialect.original(event.start_mark.index)..dialect.original(event.end_mark.index);
         let (anchor, kind) = match event.data {
             EventData::Scalar { anchor, tag, mut value, style, .. } => {
                 if style == ScalarStyle::Plain && self.builder.is_in_flow() {
-                    self.dialect.finish_plain_in_flow(span.clone(), &mut value)?;
+                    check_plain_in_flow(text, span.clone(), &value)?;
+                    if dialect.has_respelt_colon(span.end) && value.pop().is_some() {
+                        value.push(':');
+                    }
                 }
                 if style == ScalarStyle::DoubleQuoted {
-                    span.end = self.dialect.end_of_quoted(span.clone())?;
+                    check_double_quoted(text, span.clone())?;
                 }
                 let scalar = match tag {
                     Some(tag) => Scalar::tagged(&tag, value).map_err(|cause| Flaw::new(span.start, cause))?,
@@ -114,6 +117,9 @@ impl EventReader<'_> {
                 self.builder.close(span.end);
                 return Ok(());
             }
+            EventData::DocumentStart { version_directive: Some(version), .. } if version.minor != 1 => {
+                return Err(Flaw::new(span.start, "invalid YAML: Kubernetes reads only YAML 1.1"));
+            }
             _ => return Ok(()),
         };
         let id = self.builder.add(span, kind)?;
@@ -133,7 +139,7 @@ impl EventReader<'_> {
     }
 }
 
-fn describe(text: &str, error: &libyaml_safer::Error) -> Flaw {
+fn describe(text: &str, dialect: &Dialect, error: &libyaml_safer::Error) -> Flaw {
     let Some(mark) = error.problem_mark() else {
         let is_forbidden =
             |c: char| c.is_control() && !"\t\n\r\u{85}".contains(c) || matches!(c, '\u{fffe}' | '\u{ffff}');
@@ -142,14 +148,10 @@ fn describe(text: &str, error: &libyaml_safer::Error) -> Flaw {
         return Flaw::new(offset, format!("invalid YAML: {}{hint}", error.problem()));
     };
     // An unclosed quote or bracket is noticed at the end, but mended where it opens.
-    let at_end = mark.index as usize >= text.len();
+    let at_end = dialect.original(mark.index) >= text.len();
     let mark = error.context_mark().filter(|_| at_end).unwrap_or(mark);
-    let offset = text.floor_char_boundary(mark.index as usize);
+    let offset = text.floor_char_boundary(dialect.original(mark.index));
     let context = error.context().map(|context| format!(" {context}")).unwrap_or_default();
-    let hint = match text.as_bytes()[offset..] {
-        [b'\t', ..] => "; indent with spaces, not tabs",
-        [b'\\', b'\'', ..] => "; write `'` without the backslash",
-        _ => "",
-    };
+    let hint = hint(text, offset).map(|hint| format!("; {hint}")).unwrap_or_default();
     Flaw::new(offset, format!("invalid YAML: {}{context}{hint}", error.problem()))
 }
