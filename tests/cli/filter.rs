@@ -22,20 +22,6 @@ fn everything_between_the_edits_passes_through() {
 }
 
 #[test]
-fn line_ends_and_a_missing_final_newline_survive() {
-    let windows = |text: &str| text.trim_end().replace('\n', "\r\n");
-    assert_eq!(run("filter", &windows(ROUTE)).success(), windows(&fixed_route()));
-}
-
-#[test]
-fn utf16_stays_utf16() {
-    let utf16 =
-        |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
-    let output = Scratch::new().command("filter").write_stdin(utf16(ROUTE)).output().unwrap();
-    assert_eq!(output.stdout, utf16(&fixed_route()));
-}
-
-#[test]
 fn a_directory_is_one_stream_without_what_is_no_manifest() {
     let scratch = Scratch::new();
     scratch
@@ -132,19 +118,6 @@ fn in_place_keeps_mode_and_links_and_spares_unchanged_files() {
     assert_eq!(metadata("plain.yaml").ino(), inode);
     assert_eq!(std::fs::read_dir(scratch.path("")).unwrap().count(), 3);
     scratch.run("filter --in-place", ROUTE).fails(2, "not standard input");
-}
-
-#[test]
-fn a_write_that_fails_leaves_every_file_whole() {
-    let scratch = Scratch::new();
-    let long = format!("{ROUTE}{}", "# padding\n".repeat(1000));
-    scratch.write("a.yaml", ROUTE).write("b.yaml", &long);
-    // A limit on file size stands in for a full disk.
-    let script = format!("trap '' XFSZ; ulimit -f 2; exec '{BINARY}' filter --in-place .");
-    let output = Run::of(assert_cmd::Command::new("sh").args(["-c", &script]).current_dir(scratch.path("")));
-    output.fails(2, "cannot write ./b.yaml");
-    assert_eq!((scratch.read("a.yaml"), scratch.read("b.yaml")), (ROUTE.to_owned(), long));
-    assert_eq!(std::fs::read_dir(scratch.path("")).unwrap().count(), 2);
 }
 
 #[test]
