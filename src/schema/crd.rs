@@ -89,7 +89,7 @@ fn convert(schema: &Value) -> Node {
             }
             "items" if value.is_object() => node.items = Some(Box::new(convert(value))),
             "additionalProperties" if value.is_object() => node.values = Some(Box::new(convert(value))),
-            "additionalProperties" => node.open |= value == true,
+            "additionalProperties" if value == true => (node.open, node.any_members) = (true, true),
             "x-kubernetes-preserve-unknown-fields" => node.open |= value == true,
             "x-kubernetes-embedded-resource" => node.embedded = value == true,
             "x-kubernetes-list-type" => node.list = Deserialize::deserialize(value).unwrap_or_default(),

@@ -51,6 +51,9 @@ pub struct Node {
     /// Undeclared fields are kept.
     #[serde(skip_serializing_if = "is_default")]
     pub open: bool,
+    /// `additionalProperties: true`: the server keeps undeclared fields, and prunes every key below them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub any_members: bool,
     /// Holds a whole Kubernetes object.
     #[serde(skip_serializing_if = "is_default")]
     pub embedded: bool,

@@ -1,5 +1,7 @@
 //! A schema node with its reference followed.
 
+use std::sync::LazyLock;
+
 use serde_json::Value;
 
 use super::node::{Node, Type};
@@ -8,6 +10,9 @@ use super::table::Table;
 use crate::manifest::{FieldPath, Step};
 use crate::version::Minor;
 
+/// What stands below `additionalProperties: true`: any value, in whose maps no key is kept.
+static UNDESCRIBED: LazyLock<Node> = LazyLock::new(|| Node { nullable: true, ..Node::default() });
+
 #[derive(Clone, Copy)]
 pub struct Shape<'a> {
     table: &'a Table,
@@ -15,12 +20,14 @@ pub struct Shape<'a> {
     pub site: &'a Node,
     /// The node that gives the structure: the named type, or else the site again.
     pub node: &'a Node,
+    /// An item of a list that preserves unknown fields, which holds for its items too.
+    in_open_list: bool,
 }
 
 impl<'a> Shape<'a> {
     pub(super) fn new(table: &'a Table, site: &'a Node) -> Self {
         let named = site.reference.as_deref().and_then(|name| table.named_type(name));
-        Self { table, site, node: named.unwrap_or(site) }
+        Self { table, site, node: named.unwrap_or(site), in_open_list: false }
     }
 
     /// The OpenAPI name of a built-in type.
@@ -42,11 +49,16 @@ impl<'a> Shape<'a> {
 
     /// The shape of whatever a map holds under `key`.
     pub fn member(&self, key: &str) -> Option<Self> {
-        self.field(key).or_else(|| Some(Self::new(self.table, self.node.values.as_deref()?)))
+        let values = || self.node.values.as_deref().or_else(|| self.node.any_members.then(|| &*UNDESCRIBED));
+        self.field(key).or_else(|| Some(Self::new(self.table, values()?)))
     }
 
     pub fn items(&self) -> Option<Self> {
-        Some(Self::new(self.table, self.node.items.as_deref()?))
+        if self.is_undescribed() {
+            return Some(*self);
+        }
+        let items = Self::new(self.table, self.node.items.as_deref()?);
+        Some(Self { in_open_list: self.in_open_list || self.node.open, ..items })
     }
 
     pub fn at(self, path: &FieldPath) -> Option<Self> {
@@ -96,6 +108,12 @@ impl<'a> Shape<'a> {
 
     /// Whether the server keeps fields that are not declared here.
     pub fn keeps_unknown_fields(&self) -> bool {
-        self.node.open || self.node.value_type != Some(Type::Object)
+        self.node.open
+            || self.in_open_list
+            || self.node.value_type != Some(Type::Object) && !self.is_undescribed()
+    }
+
+    fn is_undescribed(&self) -> bool {
+        std::ptr::eq(self.node, &*UNDESCRIBED)
     }
 }
