@@ -16,7 +16,7 @@ pub struct IgnoreRule {
     pub name: String,
     pub namespace: String,
     pub paths: Vec<IgnoredPath>,
-    /// `managedFieldsManagers`. What they own shows only in the cluster, so `covers` leaves them out.
+    /// `managedFieldsManagers`. What they own shows only in the cluster, so `paths` leaves it out.
     pub managers: Vec<String>,
     group_and_kind: Option<(GlobMatcher, GlobMatcher)>,
 }
@@ -68,11 +68,6 @@ impl IgnoreRule {
             && (self.name.is_empty() || object["metadata"]["name"] == *self.name)
             && (self.namespace.is_empty() || self.namespace == namespace)
     }
-
-    /// Whether the entry takes the field, or one around it, out of the object's diff.
-    pub fn covers(&self, object: &Value, namespace: &str, field: &FieldPath) -> bool {
-        self.selects(object, namespace) && self.paths.iter().any(|path| path.covers(object, field))
-    }
 }
 
 impl IgnoredPath {
@@ -80,10 +75,6 @@ impl IgnoredPath {
     pub fn fields(&self, object: &Value) -> Vec<FieldPath> {
         // Argo CD passes over an expression that fails, such as one that iterates over null.
         self.filter.as_ref().and_then(|filter| filter.paths(object)).unwrap_or_default()
-    }
-
-    pub fn covers(&self, object: &Value, field: &FieldPath) -> bool {
-        self.fields(object).iter().any(|ignored| field.steps().starts_with(ignored.steps()))
     }
 
     /// The ways that it can take through any object.
@@ -111,11 +102,9 @@ mod tests {
         });
         let covers = |mut entry: Value, index| {
             entry["jsonPointers"] = json!(["/spec/a~1b/1"]);
-            IgnoreRule::of(&entry).covers(
-                &object,
-                "shop",
-                &FieldPath::of(&["spec", "a/b"]).index(index).key("x"),
-            )
+            let rule = IgnoreRule::of(&entry);
+            rule.selects(&object, "shop")
+                && rule.paths[0].fields(&object) == [FieldPath::of(&["spec", "a/b"]).index(index)]
         };
         assert!(covers(
             json!({"group": "apps", "kind": "Deployment", "name": "web", "namespace": "shop"}),

@@ -12,15 +12,14 @@ const IMMUTABLE_LIST: Segment = Segment::Key("volumeClaimTemplates");
 
 fn check(subject: &Subject, faults: &mut Vec<Fault>) {
     let Some(application) = Application::of(subject.object.value) else { return };
+    let is_respected = application.respects_ignore_differences();
     for (index, entry) in application.ignore_rules().iter().enumerate() {
         let Some(target) = Target::of(subject, entry) else { continue };
         for ignored in &entry.paths {
             let routes = ignored.routes();
             let frozen = routes.iter().find_map(|route| target.replaced_list(route));
             let hides_default = !routes.is_empty() && routes.iter().all(|route| target.is_default(route));
-            let (severity, message, remedy) = match frozen
-                .filter(|_| application.respects_ignore_differences())
-            {
+            let (severity, message, remedy) = match frozen.filter(|_| is_respected) {
                 Some(list) => (
                     Severity::Warning,
                     format!(

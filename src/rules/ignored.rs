@@ -1,40 +1,80 @@
 //! What an Application's `ignoreDifferences` takes out of a fault.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
-use super::{Fault, Impact, Subject};
+use super::{Fault, Impact, Subject, inspect};
+use crate::argocd::IgnoreRule;
 use crate::manifest::{Edit, FieldPath, Step};
+
+/// The fields that the ignore rules take out of one object.
+pub(super) struct IgnoredFields(HashSet<FieldPath>);
+
+impl IgnoredFields {
+    fn covers(&self, field: &FieldPath) -> bool {
+        let around = |length| field.steps().iter().take(length).cloned().collect::<FieldPath>();
+        !self.0.is_empty() && (0..=field.steps().len()).any(|length| self.0.contains(&around(length)))
+    }
+}
 
 impl Subject<'_> {
     /// What is left of the fault's impact once the Application's ignore rules are applied.
     pub fn unignored(&self, fault: &Fault) -> Impact {
-        let stored = match fault.fix.as_ref().and_then(|fix| fix.edit.as_ref()) {
-            Some(Edit::Set(path, value)) if *path == fault.path => Some(value),
-            _ => None,
-        };
-        if self.is_ignored(&fault.path, stored) { fault.impact.out_of_the_diff() } else { fault.impact }
+        let is_ignored = self.is_ignored(&fault.path)
+            || self.ignore_rules().next().is_some()
+                && self.lacks(&fault.path)
+                && self
+                    .memo
+                    .ignored_when_live
+                    .get_or_init(|| self.ignored_in(&self.live()))
+                    .covers(&fault.path);
+        if is_ignored { fault.impact.out_of_the_diff() } else { fault.impact }
     }
 
-    /// Whether the diff leaves the field out. `stored` is what the live object has there, if that is known.
-    pub fn is_ignored(&self, field: &FieldPath, stored: Option<&Value>) -> bool {
-        let (object, rules) = (self.object.value, &self.settings.application.ignore_rules);
+    /// Whether the diff leaves the field out of the object as it is written.
+    pub(super) fn is_ignored(&self, field: &FieldPath) -> bool {
+        self.memo.ignored.get_or_init(|| self.ignored_in(self.object.value)).covers(field)
+    }
+
+    fn ignore_rules(&self) -> impl Iterator<Item = &IgnoreRule> {
         let namespace = match self.object.namespace() {
             _ if self.schema.is_some_and(|schema| !schema.kind.namespaced) => "",
             "" => self.settings.destination.namespace.as_deref().unwrap_or_default(),
             own => own,
         };
-        rules.iter().filter(|rule| rule.selects(object, namespace)).any(|rule| {
-            let is_absent = || object.pointer(field.pointer().as_str()).is_none();
-            rule.covers(object, namespace, field)
-                || is_absent() && rule.covers(&with_field(object, field, stored), namespace, field)
-        })
+        let rules = self.settings.application.ignore_rules.iter();
+        rules.filter(move |rule| rule.selects(self.object.value, namespace))
+    }
+
+    fn ignored_in(&self, object: &Value) -> IgnoredFields {
+        let paths = self.ignore_rules().flat_map(|rule| &rule.paths);
+        IgnoredFields(paths.flat_map(|path| path.fields(object)).collect())
+    }
+
+    fn lacks(&self, field: &FieldPath) -> bool {
+        self.object.value.pointer(field.pointer().as_str()).is_none()
+    }
+
+    /// A stand-in for the live object, as a jq expression may select by a field that only that has.
+    fn live(&self) -> Value {
+        let mut live = self.object.value.clone();
+        for fault in inspect(self).into_iter().filter(|fault| self.lacks(&fault.path)) {
+            let stored = match fault.fix.and_then(|fix| fix.edit) {
+                Some(Edit::Set(path, value)) if path == fault.path => Some(value),
+                _ => None,
+            };
+            if let (Some(place), Some(stored)) = (place_for(&mut live, &fault.path), stored) {
+                *place = stored;
+            }
+        }
+        live
     }
 }
 
-/// A stand-in for the live object, as a jq expression may select by a field that only that has.
-fn with_field(object: &Value, field: &FieldPath, stored: Option<&Value>) -> Value {
-    let mut live = object.clone();
-    let place = field.steps().iter().try_fold(&mut live, |value, step| match step {
+/// Makes what is missing on the way.
+fn place_for<'a>(object: &'a mut Value, field: &FieldPath) -> Option<&'a mut Value> {
+    field.steps().iter().try_fold(object, |value, step| match step {
         Step::Key(key) => (value.is_null() || value.is_object()).then(|| &mut value[key]),
         Step::Index(index) => {
             if value.is_null() {
@@ -42,9 +82,5 @@ fn with_field(object: &Value, field: &FieldPath, stored: Option<&Value>) -> Valu
             }
             value.get_mut(index)
         }
-    });
-    if let Some(place) = place {
-        *place = stored.cloned().unwrap_or_default();
-    }
-    live
+    })
 }

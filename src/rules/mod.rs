@@ -11,6 +11,7 @@ mod impact;
 mod invalid_value;
 pub mod live;
 mod lost_content;
+mod memo;
 mod missing_default;
 mod object_too_large;
 mod opt_out;

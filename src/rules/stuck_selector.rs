@@ -40,6 +40,6 @@ fn on_budget(subject: &Subject) -> Option<(Severity, FieldPath, &'static str)> {
         && subject.settings.application.respects_ignore_differences
         && subject.delivery.hook_phase().is_none()
         && object.value["spec"]["selector"].is_object()
-        && !subject.is_ignored(&path, None);
+        && !subject.is_ignored(&path);
     is_stuck.then_some((Severity::Warning, path, "this budget"))
 }

@@ -1,9 +1,9 @@
 //! One object, with all that a rule may ask about it.
 
-use std::cell::OnceCell;
-
 use serde_json::Value;
 
+use super::memo::Memo;
+use super::{RULES, opts_out};
 use crate::argocd::sync_options::{ANNOTATION, NO_VALIDATION};
 use crate::argocd::{AppliedSize, Delivery, Mode};
 use crate::manifest::{FieldPath, InputError, Object};
@@ -22,8 +22,7 @@ pub struct Subject<'a> {
     /// The modes that the Application may be in.
     pub modes: Vec<Mode>,
     pub size: AppliedSize,
-    /// Whether the server respells one of its quantities; worked out when first asked.
-    pub(super) has_odd_quantity: OnceCell<bool>,
+    pub(super) memo: Memo,
 }
 
 impl<'a> Subject<'a> {
@@ -53,7 +52,7 @@ impl<'a> Subject<'a> {
             delivery,
             modes: settings.modes(),
             size,
-            has_odd_quantity: OnceCell::new(),
+            memo: Memo::default(),
         })
     }
 
@@ -64,7 +63,9 @@ impl<'a> Subject<'a> {
 
     /// Whether the settings and the object's own opt-out leave the rule on.
     pub fn enables(&self, rule: &str) -> bool {
-        self.settings.enables(rule) && !super::opts_out(self.object.value, rule)
+        let is_on = |id: &&str| self.settings.enables(id) && !opts_out(self.object.value, id);
+        let enabled = || RULES.iter().map(|rule| rule.id).filter(is_on).collect();
+        self.memo.enabled.get_or_init(enabled).contains(&rule)
     }
 
     /// Whether Argo CD has a Go type for the kind, and so normalises and defaults it before comparing.
@@ -97,9 +98,11 @@ impl<'a> Subject<'a> {
 
     /// `Validate=false` with server-side apply is Argo CD's way to patch an object that exists.
     pub fn may_be_partial(&self) -> bool {
-        let skips_validation = self.settings.application.skips_validation
-            || self.object.annotation_items(ANNOTATION).any(|option| option == NO_VALIDATION);
-        skips_validation && !self.delivery.may_be_client_applied(&self.modes)
+        *self.memo.may_be_partial.get_or_init(|| {
+            let skips_validation = self.settings.application.skips_validation
+                || self.object.annotation_items(ANNOTATION).any(|option| option == NO_VALIDATION);
+            skips_validation && !self.delivery.may_be_client_applied(&self.modes)
+        })
     }
 
     /// A scalar as its author wrote it. Never that of a Secret.

@@ -107,7 +107,7 @@ fn impact(subject: &Subject, visit: &Visit) -> Impact {
 
 /// One unknown field stops Argo CD from rewriting the object's quantities as the server does.
 fn needs_normalising(subject: &Subject) -> bool {
-    *subject.has_odd_quantity.get_or_init(|| {
+    *subject.memo.has_odd_quantity.get_or_init(|| {
         let mut found = false;
         walk(subject.object.value, subject.schema, &mut |visit| {
             let is_quantity = visit.shape.is_some_and(|shape| shape.node.value_type == Some(Type::Quantity));

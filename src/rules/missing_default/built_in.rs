@@ -46,10 +46,12 @@ pub fn check(
 
 /// When one of its own defaults fires in a list, Argo CD writes all of it as the server does.
 fn is_rewritten_by_argocd(subject: &Subject, list: &Visit) -> bool {
-    let mut items = list.value.as_array().into_iter().flatten();
-    let loses_its_gaps = claim_template::is_list(subject, list)
-        && items.any(|item| claim_template::gets_defaults(subject, item));
-    !loses_its_gaps && list.shape.is_some_and(|shape| lacks_argocd_default(list.value, shape))
+    subject.memo.is_rewritten_by_argocd.get_or_init(list.value, || {
+        let mut items = list.value.as_array().into_iter().flatten();
+        let loses_its_gaps = claim_template::is_list(subject, list)
+            && items.any(|item| claim_template::gets_defaults(subject, item));
+        !loses_its_gaps && list.shape.is_some_and(|shape| lacks_argocd_default(list.value, shape))
+    })
 }
 
 fn lacks_argocd_default(value: &Value, shape: Shape) -> bool {

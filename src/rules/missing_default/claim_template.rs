@@ -57,8 +57,10 @@ fn stray_timestamp(subject: &Subject, visit: &Visit) -> Option<Fault> {
     let metadata = visit.value["metadata"].as_object().filter(|_| is_known_to_mind_null(subject))?;
     let path = visit.path().key("metadata").key("creationTimestamp");
     let is_complete = |template: &Value| !DEFAULTED_FIELDS.iter().any(|field| is_missing(template, field));
+    let list = visit.parent?.value;
+    let are_complete = || list.as_array().into_iter().flatten().all(is_complete);
     match (subject.kubernetes() >= KUBERNETES_WITHOUT_NULL, metadata.get("creationTimestamp")) {
-        (false, None) if visit.parent?.value.as_array()?.iter().all(is_complete) => {
+        (false, None) if subject.memo.has_complete_claim_templates.get_or_init(list, are_complete) => {
             Some(filled(path, Value::Null, STRUCTURED))
         }
         (true, Some(Value::Null)) => {
