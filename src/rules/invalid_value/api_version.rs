@@ -26,7 +26,7 @@ pub fn check(subject: &Subject, faults: &mut Vec<Fault>) {
     } else if subject.is_built_in() || Schemas::is_built_in_group(object.group()) {
         (format!("Kubernetes {kubernetes}"), Schemas::built_in_versions_of(object.kind, kubernetes))
     } else {
-        return faults.extend(slip(subject));
+        return faults.extend(slip(subject).or_else(|| impossible_kind(subject)));
     };
     // Many a tool's own file says `apiVersion: v1`, so a kind that nobody knows proves nothing.
     if served.is_empty() && !subject.is_built_in() {
@@ -43,6 +43,14 @@ pub fn check(subject: &Subject, faults: &mut Vec<Fault>) {
 fn preferred<'a>(served: &[&'a str]) -> Option<&'a str> {
     let is_stable = |api_version: &&str| !api_version.contains("alpha") && !api_version.contains("beta");
     served.iter().copied().rfind(is_stable).or(served.last().copied())
+}
+
+/// The server takes a CRD only if its kind, in lower case, is a DNS label.
+fn impossible_kind(subject: &Subject) -> Option<Fault> {
+    let stray = subject.object.kind.chars().find(|c| !c.is_ascii_alphanumeric() && *c != '-')?;
+    let message = format!("no kind can have {stray:?} in its name, only ASCII letters, digits and `-`");
+    let is_custom = subject.object.group().contains('.');
+    is_custom.then(|| refused(FieldPath::of(&["kind"]), message, "correct the kind"))
 }
 
 /// Only a very near miss counts: the kind may be newer than our data, or a distribution's own.
