@@ -4,6 +4,7 @@
 
 use serde_json::Value;
 
+use super::hazard::survives_yaml;
 use super::{Check, Fault, Fix, Impact, Rule, Safety, Subject, rule};
 use crate::argocd::{ANNOTATION_LIMIT, Write, sync_options};
 use crate::finding::Severity;
@@ -17,9 +18,6 @@ const FAILS: Impact = Impact::NONE.on_write(Write::ClientApply, Severity::Error)
 const WORKS_TODAY: Impact = Impact::NONE.on_write(Write::ClientApply, Severity::Info);
 
 const KUBECTL: &str = "with plain kubectl, use `kubectl apply --server-side`";
-
-/// YAML looks 1,024 characters ahead for a key's colon, and the quotes count.
-const MAX_YAML_KEY: usize = 1022;
 
 pub enum Verdict {
     Fits,
@@ -123,17 +121,4 @@ fn obstacle(subject: &Subject, unfixed: Option<&Fault>, cost: usize) -> Option<S
     } else {
         return None;
     })
-}
-
-/// Go writes U+007F to U+009F raw into JSON. A YAML parser refuses them, or reads U+0085 as a space.
-fn survives_yaml(value: &Value) -> bool {
-    let is_safe = |text: &str| !text.contains(|c| matches!(c, '\u{7f}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}'));
-    match value {
-        Value::String(text) => is_safe(text),
-        Value::Array(items) => items.iter().all(survives_yaml),
-        Value::Object(map) => {
-            map.iter().all(|(key, value)| key.len() <= MAX_YAML_KEY && is_safe(key) && survives_yaml(value))
-        }
-        _ => true,
-    }
 }

@@ -64,6 +64,12 @@ impl Fault {
         self.fixed_by(safety, edit)
     }
 
+    /// Leaves the fix, if there is one, to `--unsafe-fixes`.
+    pub fn made_unsafe(self, remedy: &str) -> Self {
+        let fix = self.fix.map(|fix| Fix { safety: Safety::Unsafe, ..fix });
+        Self { fix, remedy: remedy.to_owned(), ..self }
+    }
+
     pub fn with_bytes(self, bytes: usize) -> Self {
         Self { bytes: Some(bytes), ..self }
     }

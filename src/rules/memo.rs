@@ -19,6 +19,7 @@ pub(super) struct Memo {
     pub ignored_when_live: OnceCell<IgnoredFields>,
     pub is_rewritten_by_argocd: PerValue,
     pub has_complete_claim_templates: PerValue,
+    pub holds_only_nulls: PerValue,
 }
 
 /// An answer for each list or map of the object, which is known by its address.

@@ -6,6 +6,7 @@ mod conflicting_sync_options;
 mod dropped_value;
 mod duplicate_list_key;
 mod fault;
+mod hazard;
 mod ignored;
 mod impact;
 mod invalid_value;

@@ -106,6 +106,15 @@ impl<'a> Visit<'a> {
             }
     }
 
+    /// Whether server-side apply merges this map key by key, whatever Argo CD takes it for.
+    pub fn is_merged_by_server(&self) -> bool {
+        let is_atomic = |visit: &Self| match (visit.value, visit.shape) {
+            (Value::Array(_), Some(shape)) => shape.node.list == ListType::Atomic,
+            (_, shape) => shape.is_some_and(|shape| shape.is_atomic_map()),
+        };
+        !self.ancestry().any(is_atomic)
+    }
+
     fn hides_structure(&self) -> bool {
         self.shape.is_some_and(|shape| shape.node.open || shape.node.nullable)
     }

@@ -1,10 +1,12 @@
 //! Nulls in custom resources, which the server prunes or defaults unless the field is nullable.
 
-use super::{LEGACY, LOCAL_DIFFS, RULE, STRUCTURED, dropped, is_map_value, removal, stored_otherwise};
-use crate::rules::{Fault, Impact, Safety};
-use crate::schema::{Visit, stored_default};
+use serde_json::Value;
 
-pub fn check(visit: &Visit) -> Option<Fault> {
+use super::{LEGACY, LOCAL_DIFFS, RULE, STRUCTURED, dropped, is_map_value, removal, stored_otherwise};
+use crate::rules::{Fault, Impact, Safety, Subject};
+use crate::schema::{Shape, Visit, stored_default};
+
+pub fn check(subject: &Subject, visit: &Visit) -> Option<Fault> {
     visit.value.as_null()?;
     let Some(shape) = visit.shape else {
         // Such as `creationTimestamp` in a bare `metadata`. Beside declared fields it may be a typo.
@@ -18,7 +20,7 @@ pub fn check(visit: &Visit) -> Option<Fault> {
             .then(|| Fault::new(&RULE, LEGACY, visit.path(), message, remedy));
     }
     if shape.default().is_some() {
-        return defaulted(visit);
+        return defaulted(subject, visit);
     }
     // A null list item is refused, which is the business of `wrong-type`.
     let key = visit.key()?;
@@ -26,7 +28,14 @@ pub fn check(visit: &Visit) -> Option<Fault> {
         visit.parent?.key() == Some("metadata") && shape.node.values.is_some() && !visit.is_in_list();
     let safety = if holds_foreign_keys { Safety::SafeWithoutClientApply } else { Safety::Safe };
     Some(if shape.node.value_type.is_none() {
-        dropped(visit, STRUCTURED, safety)
+        let fault = dropped(visit, STRUCTURED, safety);
+        if is_demanded(key, visit.parent?.shape?) {
+            fault.made_unsafe(
+                "write a value: the CRD may demand one, and server-side apply takes the null for it",
+            )
+        } else {
+            fault
+        }
     } else {
         let message = format!(
             "`{key}` is null but not nullable: client-side apply drops it, and server-side apply refuses the object"
@@ -35,16 +44,36 @@ pub fn check(visit: &Visit) -> Option<Fault> {
     })
 }
 
-fn defaulted(visit: &Visit) -> Option<Fault> {
-    let stored = stored_default(visit.shape?)?;
+fn defaulted(subject: &Subject, visit: &Visit) -> Option<Fault> {
+    let shape = visit.shape?;
+    let stored = stored_default(shape)?;
+    let written = |impact, safety| {
+        stored_otherwise(visit, impact, safety, stored.clone()).minding_hazards(&stored, shape, false)
+    };
     if is_map_value(visit) {
-        Some(stored_otherwise(visit, STRUCTURED, Safety::SafeWithoutClientApply, stored))
+        Some(written(STRUCTURED, Safety::SafeWithoutClientApply))
     } else if visit.is_in_list() || visit.within_atomic {
         let impact = if visit.is_in_list() { LOCAL_DIFFS } else { STRUCTURED };
-        Some(stored_otherwise(visit, impact, Safety::Safe, stored))
+        Some(written(impact, Safety::Safe))
     } else {
         let message =
             format!("the API server replaces this null with `{stored}`, so the object stays OutOfSync");
-        (!stored.is_object()).then(|| removal(visit, STRUCTURED, Safety::Safe, message))
+        let fault = (!stored.is_object()).then(|| removal(visit, STRUCTURED, Safety::Safe, message))?;
+        Some(if holds_only_nulls(subject, visit.parent?) {
+            fault
+                .made_unsafe("write a value: server-side apply turns a map that loses its last key into null")
+        } else {
+            fault
+        })
     }
+}
+
+fn is_demanded(key: &str, map: Shape) -> bool {
+    map.node.required.iter().any(|name| name == key)
+        || map.node.limits.as_ref().is_some_and(|limits| limits.min_properties.is_some())
+}
+
+fn holds_only_nulls(subject: &Subject, map: &Visit) -> bool {
+    let mut members = map.value.as_object().into_iter().flat_map(|map| map.values());
+    subject.memo.holds_only_nulls.get_or_init(map.value, || members.all(Value::is_null))
 }

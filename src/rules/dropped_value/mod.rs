@@ -2,6 +2,7 @@
 
 mod built_in;
 mod custom_resource;
+mod embedded;
 mod metadata;
 mod typed_by_server;
 
@@ -28,8 +29,10 @@ fn check(subject: &Subject, visit: &Visit, faults: &mut Vec<Fault>) {
         Origin::Catalogue => None,
         Origin::BuiltIn if metadata::is_within(visit) => metadata::check(subject, visit),
         Origin::BuiltIn if subject.is_compiled_into_argocd() => built_in::check(subject, visit),
-        Origin::BuiltIn => typed_by_server::check(visit),
-        Origin::Input | Origin::Crds | Origin::Bundle | Origin::Cluster => custom_resource::check(visit),
+        Origin::BuiltIn => typed_by_server::check(visit).map(|fault| embedded::minding_crd(visit, fault)),
+        Origin::Input | Origin::Crds | Origin::Bundle | Origin::Cluster => {
+            custom_resource::check(subject, visit)
+        }
     });
 }
 

@@ -14,6 +14,8 @@ use crate::schema::{ListType, Nulls, Origin, Shape, Visit, stored_default};
 pub const RULE: Rule = rule!("missing-default", Check::Field(check));
 
 const STRUCTURED: Impact = Impact::NONE.on_diff(Diff::Structured, Severity::Warning);
+const IN_EMPTY_MAP: &str = "write the default into the manifest, and keep it there: \
+    server-side apply turns a map that goes back to `{}` into null";
 
 fn check(subject: &Subject, visit: &Visit, faults: &mut Vec<Fault>) {
     let (Value::Object(map), Some(shape), false) = (visit.value, visit.shape, visit.within_status) else {
@@ -54,7 +56,15 @@ fn custom_resource(
             {
                 not_yet_installed(path, name, impact)
             }
-            Some(value) => filled(path, value, impact),
+            Some(value) => {
+                let is_metadata = shape.node.embedded && name == "metadata";
+                let fault = filled(path, value.clone(), impact).minding_hazards(&value, field, is_metadata);
+                if map.is_empty() && visit.is_merged_by_server() && fault.fix.is_some() {
+                    fault.made_unsafe(IN_EMPTY_MAP)
+                } else {
+                    fault
+                }
+            }
         });
     }
 }
