@@ -90,6 +90,16 @@ fn json_gives_way_to_yaml_where_it_does_in_kubernetes() {
 }
 
 #[test]
+fn a_last_line_that_kubernetes_would_drop_is_refused() {
+    let text = |length: usize| format!("a: 1\n{:x<length$}", "b: ");
+    assert_refused(&text(4096), "2:1: Kubernetes drops this last line");
+    assert_refused(&text(8192), "2:1: Kubernetes drops this last line");
+    for text in [text(4095), text(4097), text(4096) + "\n", text(4095) + "\r"] {
+        assert!(value(&text)["b"].is_string());
+    }
+}
+
+#[test]
 fn what_argo_cd_finds_no_kind_in_is_no_object() {
     let cases = [
         ("{apiVersion: a/b/c, kind: A}", "at most one `/`"),

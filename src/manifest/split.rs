@@ -11,6 +11,9 @@ use super::source::Source;
 /// Kubernetes looks this far for the `{` that makes a stream JSON.
 const JSON_SNIFF_BYTES: usize = 4096;
 
+/// Kubernetes reads a long line in parts of this size.
+const LINE_BUFFER_BYTES: usize = 4096;
+
 /// What ends a line in YAML 1.1. Kubernetes splits a stream at `\n` alone.
 pub(super) const LINE_BREAKS: [char; 5] = ['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
 
@@ -133,6 +136,10 @@ fn yaml_ranges(text: &str, mut start: usize, found: &mut Ranges) -> Result<(), F
         is_open = !is_open;
         start = if is_open && changes_reading(line, &text[after..]) { separator } else { after };
     }
+    if let Some(line) = dropped_line(&text[start..]) {
+        let cause = "Kubernetes drops this last line, as it has a multiple of 4,096 bytes and no line end; add a newline";
+        return Err(Flaw::new(start + line, cause));
+    }
     if start < text.len() {
         found.push((start..text.len(), Syntax::Yaml));
     }
@@ -150,4 +157,12 @@ fn changes_reading(separator: &str, following: &str) -> bool {
     let lines = following.split('\n').take_while(|line| !line.starts_with("---"));
     let content = lines.flat_map(|line| line.split(LINE_BREAKS)).find(is_content).unwrap_or_default();
     !is_plain || ["...", "---", "%", "\u{feff}"].iter().any(|mark| content.starts_with(mark))
+}
+
+/// Where the last line starts, if it ends with the input just as Kubernetes' buffer is full, and so is lost.
+pub(super) fn dropped_line(yaml: &str) -> Option<usize> {
+    let start = memchr::memrchr(b'\n', yaml.as_bytes()).map_or(0, |newline| newline + 1);
+    let line = &yaml[start..];
+    (!line.is_empty() && line.len().is_multiple_of(LINE_BUFFER_BYTES) && !line.ends_with('\r'))
+        .then_some(start)
 }

@@ -101,6 +101,7 @@ IDENTITIES = [
     *(f"apiVersion: {version}\nkind: A\n" for version in table('a/b/c  a/  /v1  /  ""  1  ~  []')),
     *(f"apiVersion: v1\nkind: {kind}\n" for kind in table('""  1  ~  y  [A]')),
     *(f"{HEAD}metadata: {metadata}\n" for metadata in table("~  1  {name: 1}  {labels: {a: on}}")),
+    f"{HEAD}metadata: {{namespace: ~}}\n",
     "apiVersion: a/b/c\nkind: List\nitems: []\n",
     "apiVersion: v1\nkind: 1\nitems: []\n",
     'apiVersion: v1\nkind: ""\nitems:\n',
@@ -150,6 +151,8 @@ def inputs() -> list[bytes]:
     texts = [
         *(f"{HEAD}v: {value}\n" for value in values),
         *(f"{HEAD}v: {value}" for value in ("|\n a", "|+\n a\r", ">\n a\n ", "|")),
+        *(HEAD + "v: ".ljust(length, "a") for length in (4095, 4096, 4097, 8192)),
+        HEAD + "v: ".ljust(4095, "a") + "\r",
         *(text for it in SEPARATORS for text in (it + HEAD, HEAD + it, HEAD + it + HEAD)),
         *LISTS,
         *IDENTITIES,

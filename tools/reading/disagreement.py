@@ -64,6 +64,7 @@ KNOWN: dict[str, Callable[[Case], bool]] = {
         and (not case.theirs.errors or case.only_kubectl_refuses(r"\.items|no Items field"))
     ),
     "inner-bom": lambda case: case.only_we_refuse("a byte-order mark inside"),
+    "dropped-line": lambda case: case.only_we_refuse("drops this last line"),
     "encoding": lambda case: case.only_we_refuse("not valid UTF-"),
     "unread-text": lambda case: (
         all_match("control characters|long version number", case.theirs.errors + case.ours.errors)

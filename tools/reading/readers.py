@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 BATCH = 200
 
@@ -99,7 +100,17 @@ def between_fences(stream: str) -> Iterator[Reading]:
             yield Reading(tuple(objects))
             objects = []
         else:
-            objects.append(json.dumps(value, sort_keys=True))
+            objects.append(json.dumps(without_empty_namespace(value), sort_keys=True))
+
+
+def without_empty_namespace(value: dict[str, Any]) -> dict[str, Any]:
+    """Each subcommand of kubectl removes it, after the reading."""
+    metadata = value.get("metadata")
+    if isinstance(metadata, dict):
+        namespace = metadata.get("namespace")
+        if not (namespace and isinstance(namespace, str)):
+            metadata.pop("namespace", None)
+    return value
 
 
 def go_integer(digits: str) -> int | float:
