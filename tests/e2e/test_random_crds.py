@@ -3,6 +3,7 @@
 SYNCPROOF_E2E_SEEDS=FIRST-LAST chooses the CRDs, one for each seed. `-s` prints the counts.
 """
 
+import functools
 import json
 import os
 import re
@@ -23,7 +24,7 @@ CRDS_AT_ONCE = 25
 SEEDS = range(FIRST, LAST + 1)
 BATCHES = [SEEDS[start : start + CRDS_AT_ONCE] for start in range(0, len(SEEDS), CRDS_AT_ONCE)]
 # Filter or no filter, a create and a server-side apply default it differently.
-IN_EMBEDDED_METADATA = re.compile(r"\..+\.metadata\.annotations: ", re.S)
+IN_EMBEDDED_METADATA = re.compile(r"\..+\.metadata[.:]", re.S)
 
 
 @pytest.fixture(scope="module")
@@ -122,21 +123,19 @@ class Trial:
         self.compare(mode, "creation", before, write(self.cluster, fixed, "default"), before)
 
     def life(self, mode, write, fixed):
-        """One namespace starts without the filter and adopts it; the other starts with it."""
-        cluster, adopts, removes = self.cluster, f"random-{mode}-adopts", f"random-{mode}-removes"
-        cluster.api.create_namespaces(adopts, removes)
-        before, after = (
-            write(cluster, self.unfiltered(fixed), adopts),
-            write(cluster, fixed, removes),
-        )
-        self.compare(mode, "creation", before, after, self.created)
+        """Two applies in each of three namespaces. A second apply need not leave what the first
+        did, so adoption and removal are held against two applies without the filter."""
+        never, adopts, removes = (f"random-{mode}-{n}" for n in ("never", "adopts", "removes"))
+        self.cluster.api.create_namespaces(never, adopts, removes)
+        send = functools.partial(write, self.cluster)
+        before = send(self.unfiltered(fixed), never)
+        self.compare(mode, "creation", before, send(fixed, removes), self.created)
         running = [item for item in fixed if is_taken(before[name(item)])]
-        # A second apply need not leave what the first did, filter or no filter.
-        settled = write(cluster, self.unfiltered(running), adopts)
-        self.compare(mode, "adoption", settled, write(cluster, running, adopts), before)
-        self.compare(
-            mode, "removal", settled, write(cluster, self.unfiltered(running), removes), before
-        )
+        raw = self.unfiltered(running)
+        again = send(raw, never)
+        send(raw, adopts)
+        self.compare(mode, "adoption", again, send(running, adopts), before)
+        self.compare(mode, "removal", again, send(raw, removes), before)
 
     def compare(self, mode, step, unfiltered, filtered, intended):
         """Curing a refusal is the filter's job, provided that it leads to what was `intended`."""
