@@ -63,7 +63,7 @@ impl Filter {
             bail!("{}: {}: {}", log::place(finding), finding.rule, log::describe(finding));
         }
         Ok(Filtered {
-            manifests: String::from_utf8(sources[0].encode(&outcome.stream()?).into_owned())?,
+            manifests: String::from_utf8(sources[0].encode(&outcome.stream()?))?,
             report: Report::new(&outcome.findings, &outcome.summary).render(Format::Json, false)?,
         })
     }

@@ -21,20 +21,24 @@ pub fn encoded_length(value: &Value) -> usize {
     }
 }
 
+/// What escaping adds to each byte: one for the likes of `\n`, five for the likes of `\u003c`.
+const ESCAPE_BYTES: [u8; 256] = {
+    let (mut table, mut byte) = ([0; 256], 0);
+    while byte < 0x80 {
+        table[byte as usize] = match byte {
+            b'"' | b'\\' | b'\n' | b'\r' | b'\t' | 0x08 | 0x0c => 1,
+            0..0x20 | b'<' | b'>' | b'&' => 5,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    table
+};
+
 fn string_length(text: &str) -> usize {
-    // Summed in bytes and with no branch, so that the compiler does many at once.
-    let in_chunk = |chunk: &[u8]| usize::from(chunk.iter().map(|&byte| escape_bytes(byte)).sum::<u8>());
-    let escapes: usize = text.as_bytes().chunks(48).map(in_chunk).sum();
+    let escapes: usize = text.bytes().map(|byte| usize::from(ESCAPE_BYTES[usize::from(byte)])).sum();
     let separators = if text.is_ascii() { 0 } else { text.matches(['\u{2028}', '\u{2029}']).count() };
     2 + text.len() + escapes + 3 * separators
-}
-
-/// What escaping adds to a byte: one for the likes of `\n`, five for the likes of `\u003c`.
-fn escape_bytes(byte: u8) -> u8 {
-    let has_letter = (0x08..=b'\r').contains(&byte) & (byte != 0x0b);
-    let is_short = has_letter | (byte == b'"') | (byte == b'\\');
-    let is_long = (byte < 0x20) & !has_letter | (byte == b'<') | (byte == b'>') | (byte == b'&');
-    u8::from(is_short) + 5 * u8::from(is_long)
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! `syncproof filter`.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -62,14 +63,14 @@ impl Filter {
         if self.in_place {
             write_in_place(&inputs, &outcome)?;
         }
-        output::print(&printed)?;
+        output::print_parts(&printed)?;
         Ok(Status::Clean)
     }
 
-    fn render<'a>(&self, outcome: &'a Outcome) -> Result<std::borrow::Cow<'a, [u8]>> {
+    fn render<'a>(&self, outcome: &'a Outcome) -> Result<Vec<Cow<'a, [u8]>>> {
         let text = match (self.output, outcome.outputs.as_slice()) {
             (Printed::Manifests, _) if self.in_place => String::new(),
-            (Printed::Manifests, [only]) => return Ok(only.source.encode(&only.text)),
+            (Printed::Manifests, [only]) => return Ok(only.encoded()),
             (Printed::Manifests, _) => outcome.stream()?.into_owned(),
             (Printed::Diff, _) if output::stdout_has_colour() => {
                 report::diff::coloured(&report::diff::render(outcome)?)
@@ -78,13 +79,13 @@ impl Filter {
             (Printed::Patch, _) => report::patch::render(outcome)?,
             (Printed::Json, _) => report::objects::render(outcome)?,
         };
-        Ok(text.into_bytes().into())
+        Ok(vec![text.into_bytes().into()])
     }
 }
 
 /// Tells the findings on stderr, and whether they let the output through.
 pub fn tell_and_judge(outcome: &Outcome, settings: &Settings) -> bool {
-    output::tell(&report::log::render(outcome));
+    output::tell_lines(report::log::lines(outcome));
     let Some(finding) = outcome.failure(settings, FailOn::Never) else { return true };
     let place =
         if finding.file.is_empty() { String::new() } else { format!(" at {}", report::log::place(finding)) };
@@ -94,5 +95,5 @@ pub fn tell_and_judge(outcome: &Outcome, settings: &Settings) -> bool {
 
 fn write_in_place(inputs: &Inputs, outcome: &Outcome) -> Result<()> {
     let changed = inputs.paths.iter().zip(&outcome.outputs).filter(|(_, output)| output.is_changed());
-    replace_all(changed.map(|(path, output)| (path, output.source.encode(&output.text))))
+    replace_all(changed.map(|(path, output)| (path, output.encoded().concat())))
 }

@@ -1,16 +1,23 @@
 //! Writing to the standard streams.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result};
 
 use crate::report::printable;
 
+/// What a pipe holds.
+const BUFFER_BYTES: usize = 64 << 10;
+
 /// Writes bytes to stdout as they are. A reader that has gone away is no error.
 pub fn print(bytes: &[u8]) -> Result<()> {
-    let mut stdout = io::stdout().lock();
-    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+    print_parts(&[bytes])
+}
+
+pub fn print_parts(parts: &[impl AsRef<[u8]>]) -> Result<()> {
+    let mut stdout = BufWriter::with_capacity(BUFFER_BYTES, io::stdout().lock());
+    match parts.iter().try_for_each(|part| stdout.write_all(part.as_ref())).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to standard output"),
     }
@@ -27,8 +34,15 @@ pub fn print_styled(text: &str) -> Result<()> {
 
 /// Writes text to stderr. If that fails there is nobody left to tell.
 pub fn tell(text: &str) {
+    tell_lines([text]);
+}
+
+pub fn tell_lines(lines: impl IntoIterator<Item: AsRef<str>>) {
     let has_colour = AutoStream::choice(&io::stderr()) != ColorChoice::Never;
-    let _ = io::stderr().write_all(for_stream(text, has_colour).as_bytes());
+    let mut stderr = BufWriter::with_capacity(BUFFER_BYTES, io::stderr().lock());
+    let _ = lines
+        .into_iter()
+        .try_for_each(|line| stderr.write_all(for_stream(line.as_ref(), has_colour).as_bytes()));
 }
 
 pub fn report_trouble(trouble: &anyhow::Error) {

@@ -29,6 +29,6 @@ pub fn bundle(bytes: &[u8]) {
     let schemas = Schemas::default().with(Origin::Bundle, "bundle", table);
     let outcome = run(&sources, &schemas, &Settings::default(), Goal::FixedText);
     for output in outcome.outputs.iter().filter(|output| output.is_changed()) {
-        assert_eq!(values(&output.text).unwrap().len(), values(&output.source.text).unwrap().len());
+        assert_eq!(values(&output.text()).unwrap().len(), values(&output.source.text).unwrap().len());
     }
 }

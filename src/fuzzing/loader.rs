@@ -28,11 +28,11 @@ pub fn loader(bytes: &[u8]) {
 
     if whole.outputs[0].is_changed() {
         report::diff::render(&whole).unwrap();
-        let output = Source::from_text("fuzzed", whole.outputs[0].text.as_ref());
+        let output = Source::from_text("fuzzed", whole.outputs[0].text().as_ref());
         let again = filter(&output, usize::MAX);
         assert_eq!(again.problems, []);
         assert_eq!(again.summary.objects, whole.summary.objects);
-        assert_eq!(again.outputs[0].text, output.text, "a second run changes the output");
+        assert_eq!(again.outputs[0].text(), output.text, "a second run changes the output");
     }
 }
 
@@ -45,5 +45,5 @@ fn filter(source: &Source, cut_lists_from: usize) -> Outcome<'_> {
 fn essence(outcome: &Outcome) -> (Vec<Value>, Vec<String>) {
     let mut findings: Vec<_> = outcome.findings.iter().map(|finding| json!(finding).to_string()).collect();
     findings.sort();
-    (values(&outcome.outputs[0].text).unwrap(), findings)
+    (values(&outcome.outputs[0].text()).unwrap(), findings)
 }

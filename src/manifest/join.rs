@@ -1,5 +1,7 @@
 //! Makes one stream of several, so that each document still reads as it did alone.
 
+use std::borrow::Borrow;
+
 use super::document::{Document, read};
 use super::emit;
 use super::error::InputError;
@@ -7,16 +9,26 @@ use super::source::Source;
 use super::split::{Piece, Syntax, looks_like_json, split};
 
 /// Joins the sources as JSON if all are JSON, and as YAML otherwise.
-pub fn join(sources: &[Source]) -> Result<String, InputError> {
-    let pieces = sources.iter().map(split).collect::<Result<Vec<_>, _>>()?;
+///
+/// Goes over them twice, so that they need not all be held at once.
+pub fn join(sources: impl IntoIterator<Item: Borrow<Source>> + Clone) -> Result<String, InputError> {
     let is_json = |piece: &Piece| piece.syntax == Syntax::Json;
-    let all_json = pieces.iter().flatten().all(is_json);
-    let mut stream = String::new();
-    for (source, pieces) in sources.iter().zip(&pieces).filter(|(_, pieces)| !pieces.is_empty()) {
+    let (mut all_json, mut bytes) = (true, 0);
+    for source in sources.clone() {
+        all_json &= split(source.borrow())?.iter().all(is_json);
+        bytes += source.borrow().text.len() + "\n---\n".len();
+    }
+    let mut stream = String::with_capacity(bytes);
+    for source in sources {
+        let source = source.borrow();
+        let pieces = split(source)?;
+        if pieces.is_empty() {
+            continue;
+        }
         if all_json {
             append_lines(&mut stream, &source.text);
         } else if pieces.iter().any(is_json) {
-            for piece in pieces {
+            for piece in &pieces {
                 append_yaml(&mut stream, &as_yaml(piece)?);
             }
         } else {

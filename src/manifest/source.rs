@@ -44,15 +44,23 @@ impl Source {
     }
 
     /// `text` in this source's encoding, byte-order mark included.
-    pub fn encode<'a>(&self, text: &'a str) -> Cow<'a, [u8]> {
-        let Some(encoding) = self.marked else {
-            return text.as_bytes().into();
-        };
-        let marked = format!("\u{feff}{text}");
-        if encoding == UTF_8 {
-            return marked.into_bytes().into();
-        }
+    pub fn encode(&self, text: &str) -> Vec<u8> {
+        self.encode_parts([text]).collect::<Vec<_>>().concat()
+    }
+
+    /// As [`Source::encode`], for a text in parts. UTF-8 is not copied.
+    pub fn encode_parts<'a>(
+        &self,
+        parts: impl IntoIterator<Item = &'a str>,
+    ) -> impl Iterator<Item = Cow<'a, [u8]>> {
+        let encoding = self.marked.unwrap_or(UTF_8);
         let bytes_of = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
-        marked.encode_utf16().flat_map(bytes_of).collect()
+        self.marked.map(|_| "\u{feff}").into_iter().chain(parts).map(move |part| {
+            if encoding == UTF_8 {
+                part.as_bytes().into()
+            } else {
+                part.encode_utf16().flat_map(bytes_of).collect()
+            }
+        })
     }
 }

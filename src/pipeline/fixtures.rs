@@ -66,8 +66,13 @@ fn assert_kept(before: &Value, after: Option<&Value>, path: FieldPath, fixed: &[
 }
 
 fn assert_invariants(input: &Source, outcome: &Outcome, settings: &Settings) {
-    let output = Source::from_text(&input.name, outcome.outputs[0].text.as_ref());
-    assert_eq!(filter(&output, settings).outputs[0].text, output.text, "a second run changes {}", input.name);
+    let output = Source::from_text(&input.name, outcome.outputs[0].text().as_ref());
+    assert_eq!(
+        filter(&output, settings).outputs[0].text(),
+        output.text,
+        "a second run changes {}",
+        input.name
+    );
 
     let (before, after) = (objects(input), objects(&output));
     assert_eq!(before.len(), after.len());

@@ -3,13 +3,13 @@
 #[cfg(test)]
 mod fixtures;
 mod outcome;
+mod output;
 mod parallel;
 mod plan;
 mod review;
 
-use std::borrow::Cow;
-
-pub use outcome::{Outcome, Output};
+pub use outcome::Outcome;
+pub use output::Output;
 
 use crate::manifest::{Document, InputError, Piece, Source, list_items, split};
 use crate::schema::{CrdSet, Origin, Schemas};
@@ -46,12 +46,12 @@ pub fn run_cutting_lists<'a>(
             Err(problem) => problems.push(problem),
         }
     }
-    let (reviews, with_input) = review_all(pieces, Reviewer { schemas, settings, goal });
-    if reviews.iter().any(|(_, piece, review)| piece.is_list_item() && review.is_err()) {
+    let (reviews, with_input) = review_all(&pieces, Reviewer { schemas, settings, goal });
+    if pieces.iter().zip(&reviews).any(|((_, piece), review)| piece.is_list_item() && review.is_err()) {
         drop(reviews);
         return run_cutting_lists(sources, schemas, settings, goal, usize::MAX);
     }
-    let mut outcome = collect(sources, reviews, problems);
+    let mut outcome = collect(sources, &pieces, reviews, problems);
     outcome.findings.extend(crate::rules::untested_version(settings, &with_input));
     outcome
 }
@@ -62,42 +62,49 @@ fn cut_lists(pieces: Vec<Piece<'_>>, from_bytes: usize) -> impl Iterator<Item = 
     })
 }
 
-/// A piece, with the index of its source and what came of it.
-type Reviewed<'a> = (usize, Piece<'a>, Result<Review, InputError>);
+/// A piece, with the index of its source.
+type Numbered<'a> = (usize, Piece<'a>);
+type Reviewed = Result<Box<Review>, InputError>;
 
 /// Also gives the schemas with the input's own CRDs among them.
-fn review_all<'a>(pieces: Vec<(usize, Piece<'a>)>, reviewer: Reviewer) -> (Vec<Reviewed<'a>>, Schemas) {
-    let bytes = pieces.iter().map(|(_, piece)| piece.range.len()).sum();
+fn review_all(pieces: &[Numbered], reviewer: Reviewer) -> (Vec<Reviewed>, Schemas) {
     // CRDs come first, as their resources may stand anywhere. Each document is dropped once it is
-    // reviewed, so memory follows the largest document and not the input.
-    let first_pass = parallel::map(bytes, pieces.iter().collect(), |(_, piece)| {
-        may_hold_crd(piece.text()).then(|| Box::new(reviewer.first_pass(piece)))
-    });
-    let mut crds = CrdSet::default();
-    let pending = pieces.into_iter().zip(first_pass).map(|((index, piece), first)| {
-        let (found, review) = first.map(|first| *first).unwrap_or_default();
+    // reviewed, so memory follows the largest documents and not the input.
+    let pieces = pieces.iter().map(|(_, piece)| piece);
+    let (early, late): (Vec<_>, Vec<_>) =
+        pieces.enumerate().partition(|(_, piece)| may_hold_crd(piece.text()));
+    let first_pass =
+        parallel::map(early, |(_, piece)| piece.range.len(), |job| (job, reviewer.first_pass(job.1)));
+    let (mut crds, mut waiting, mut reviews) = (CrdSet::default(), late, Vec::new());
+    for (job, (found, review)) in first_pass {
         crds.extend(found);
-        (index, piece, review.map(Box::new))
-    });
-    let pending: Vec<_> = pending.collect();
+        match review {
+            Some(review) => reviews.push((job.0, review)),
+            None => waiting.push(job),
+        }
+    }
     let schemas = reviewer.schemas.clone().with(Origin::Input, "input", crds.into_table(None));
     let reviewer = Reviewer { schemas: &schemas, ..reviewer };
-    let reviews = parallel::map(bytes, pending, |(index, piece, review)| {
-        let review = review.map_or_else(|| reviewer.review(&piece), |review| *review);
-        (index, piece, review)
-    });
-    (reviews, schemas)
+    reviews.extend(parallel::map(
+        waiting,
+        |(_, piece)| piece.range.len(),
+        |(at, piece)| (at, reviewer.review(piece)),
+    ));
+    reviews.sort_by_key(|(at, _)| *at);
+    (reviews.into_iter().map(|(_, review)| review).collect(), schemas)
 }
 
 /// Reads the CRDs out of some sources, and passes over all else in them.
 pub fn read_crds(sources: &[Source]) -> Result<CrdSet, InputError> {
     let pieces = sources.iter().map(split).collect::<Result<Vec<_>, _>>()?.concat();
     let pieces: Vec<_> = pieces.into_iter().filter(|piece| may_hold_crd(piece.text())).collect();
-    let bytes = pieces.iter().map(|piece| piece.range.len()).sum();
     let read = |cut_from_bytes| {
         let pieces = cut_lists(pieces.clone(), cut_from_bytes).collect();
-        let found =
-            parallel::map(bytes, pieces, |piece| Document::parse(&piece).map(|document| crds_in(&document)));
+        let found = parallel::map(
+            pieces,
+            |piece: &Piece| piece.range.len(),
+            |piece| Document::parse(&piece).map(|document| crds_in(&document)),
+        );
         found.into_iter().try_fold(CrdSet::default(), |mut crds, found| {
             crds.extend(found?);
             Ok(crds)
@@ -123,35 +130,28 @@ fn may_hold_crd(text: &str) -> bool {
         || memchr::memchr_iter(b'\\', text).any(may_spell_a_letter)
 }
 
-fn collect<'a>(sources: &'a [Source], reviews: Vec<Reviewed>, problems: Vec<InputError>) -> Outcome<'a> {
-    let mut outcome = Outcome { problems, ..Outcome::default() };
-    let mut rewritten = vec![Vec::new(); sources.len()];
-    let mut objects = vec![0; sources.len()];
-    for (index, piece, review) in reviews {
+fn collect<'a>(
+    sources: &'a [Source],
+    pieces: &[Numbered],
+    reviews: Vec<Reviewed>,
+    problems: Vec<InputError>,
+) -> Outcome<'a> {
+    let outputs = sources.iter().map(|source| Output { source, objects: 0, changes: Vec::new() }).collect();
+    let findings = Vec::with_capacity(reviews.iter().flatten().map(|review| review.findings.len()).sum());
+    let mut outcome = Outcome { outputs, findings, problems, ..Outcome::default() };
+    for ((index, _), review) in pieces.iter().zip(reviews) {
         match review {
             Ok(review) => {
+                outcome.outputs[*index].objects += review.summary.objects;
+                outcome.outputs[*index].changes.extend(review.change);
                 outcome.findings.extend(review.findings);
                 outcome.patches.extend(review.patches);
-                objects[index] += review.summary.objects;
                 outcome.summary.add(review.summary);
                 outcome.written_afresh.extend(review.written_afresh);
                 outcome.unverified_crds |= review.unverified_crds;
-                rewritten[index].extend(review.text.map(|text| (piece.range, text)));
             }
             Err(problem) => outcome.problems.push(problem),
         }
-    }
-    for ((source, rewritten), objects) in sources.iter().zip(rewritten).zip(objects) {
-        let mut text = Cow::Borrowed(source.text.as_str());
-        if !rewritten.is_empty() {
-            let (mut joined, mut copied) = (String::with_capacity(text.len() + text.len() / 16), 0);
-            for (range, document) in rewritten {
-                joined.extend([&text[copied..range.start], &document]);
-                copied = range.end;
-            }
-            text = Cow::Owned(joined + &text[copied..]);
-        }
-        outcome.outputs.push(Output { source, text, objects });
     }
     outcome
 }

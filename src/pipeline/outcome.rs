@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use json_patch::Patch;
 use serde::Serialize;
 
+use super::output::Output;
 use crate::finding::{Finding, Severity, Summary};
-use crate::manifest::{Identity, InputError, Source, join};
+use crate::manifest::{Identity, InputError, join};
 use crate::rules;
 use crate::settings::{FailOn, Oversize, Settings};
 
@@ -25,13 +26,6 @@ pub struct Outcome<'a> {
     pub unverified_crds: bool,
 }
 
-#[derive(Debug)]
-pub struct Output<'a> {
-    pub source: &'a Source,
-    pub text: Cow<'a, str>,
-    pub objects: usize,
-}
-
 /// Why the input as a whole is of no use, with a line for each cause.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -47,24 +41,13 @@ pub struct ObjectPatch {
     pub patch: Patch,
 }
 
-impl Output<'_> {
-    pub fn is_changed(&self) -> bool {
-        matches!(self.text, Cow::Owned(_))
-    }
-}
-
 impl Outcome<'_> {
     /// All outputs as one stream of text.
     pub fn stream(&self) -> Result<Cow<'_, str>, InputError> {
-        if let [only] = self.outputs.as_slice() {
-            return Ok(Cow::Borrowed(&only.text));
+        match self.outputs.as_slice() {
+            [only] => Ok(only.text()),
+            outputs => join(outputs.iter().map(Output::as_source)).map(Cow::Owned),
         }
-        let sources: Vec<_> = self
-            .outputs
-            .iter()
-            .map(|output| Source::from_text(&output.source.name, output.text.as_ref()))
-            .collect();
-        join(&sources).map(Cow::Owned)
     }
 
     /// Fails unless all of the input could be read, and it has an object or is allowed to have none.

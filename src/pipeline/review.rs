@@ -3,11 +3,12 @@
 use json_patch::Patch;
 
 use super::outcome::ObjectPatch;
+use super::output::Change;
 use super::plan::Plan;
-use super::{Goal, crds_in};
+use super::{Goal, Reviewed, crds_in};
 use crate::argocd::Mode;
 use crate::finding::{Finding, Fixability, Severity, Summary};
-use crate::manifest::{Document, Edit, InputError, Location, Object, Piece};
+use crate::manifest::{Document, Edit, Location, Object, Piece};
 use crate::rules::{self, Fault, Subject};
 use crate::schema::{CrdSet, Origin, Schemas};
 use crate::settings::Settings;
@@ -24,29 +25,28 @@ pub struct Review {
     pub findings: Vec<Finding>,
     pub patches: Vec<ObjectPatch>,
     pub summary: Summary,
-    /// The document's new text, if it changed.
-    pub text: Option<String>,
+    pub change: Option<Change>,
     pub written_afresh: Option<String>,
     pub unverified_crds: bool,
 }
 
 impl Reviewer<'_> {
     /// Takes the CRDs out of a document, and reviews it at once unless it may need other CRDs.
-    pub fn first_pass(&self, piece: &Piece) -> (CrdSet, Option<Result<Review, InputError>>) {
+    pub fn first_pass(&self, piece: &Piece) -> (CrdSet, Option<Reviewed>) {
         let document = match Document::parse(piece) {
             Ok(document) => document,
             Err(problem) => return (CrdSet::default(), Some(Err(problem))),
         };
         let is_custom = |object: Object| !Schemas::is_built_in(object.api_version, object.kind);
         let must_wait = document.objects().into_iter().flatten().any(is_custom);
-        (crds_in(&document), (!must_wait).then(|| self.review_document(&document)))
+        (crds_in(&document), (!must_wait).then(|| self.review_document(piece, &document)))
     }
 
-    pub fn review(&self, piece: &Piece) -> Result<Review, InputError> {
-        self.review_document(&Document::parse(piece)?)
+    pub fn review(&self, piece: &Piece) -> Reviewed {
+        self.review_document(piece, &Document::parse(piece)?)
     }
 
-    fn review_document(&self, document: &Document) -> Result<Review, InputError> {
+    fn review_document(&self, piece: &Piece, document: &Document) -> Reviewed {
         let objects = document.objects()?;
         let mut review = Review::default();
         let mut edits = Vec::new();
@@ -63,6 +63,7 @@ impl Reviewer<'_> {
             }
         }
         review.findings.sort_by_key(|finding| (finding.line, finding.column));
+        review.findings.shrink_to_fit();
         if objects.iter().any(Object::is_secret) {
             review.findings.iter_mut().for_each(|finding| finding.excerpt = None);
         }
@@ -70,17 +71,20 @@ impl Reviewer<'_> {
             let rewritten = document.rewrite(&edits)?;
             let line = || document.locate(&Default::default()).line;
             review.written_afresh = rewritten.afresh.then(|| format!("{}:{}", document.file(), line()));
-            review.text = Some(rewritten.text);
+            review.change = Some(Change::of(piece, &rewritten.text));
         }
-        Ok(review)
+        Ok(Box::new(review))
     }
 
     /// Adds the object's findings to the review, and returns the edits to make.
     fn review_object(&self, subject: &Subject, review: &mut Review) -> Vec<Edit> {
         let (object, plan) = (subject.object, Plan::new(subject));
         let makes_fixes = self.goal == Goal::FixedText && !self.settings.report_only;
-        let findings: Vec<_> =
-            plan.faults().filter_map(|fault| object_finding(subject, &plan, fault, makes_fixes)).collect();
+        let earlier = review.findings.len();
+        review
+            .findings
+            .extend(plan.faults().filter_map(|fault| object_finding(subject, &plan, fault, makes_fixes)));
+        let findings = &review.findings[earlier..];
 
         review.summary.objects += 1;
         review.summary.fixable += usize::from(findings.iter().any(|finding| finding.fix == Fixability::Safe));
@@ -88,7 +92,6 @@ impl Reviewer<'_> {
             review.summary.without_schema += 1;
             review.summary.kinds_without_schema.insert(format!("{}/{}", object.api_version, object.kind));
         }
-        review.findings.extend(findings);
 
         let edits: Vec<Edit> = plan.edits().filter(|_| makes_fixes).cloned().collect();
         if !edits.is_empty() {

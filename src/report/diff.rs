@@ -3,7 +3,7 @@
 use anstyle::{AnsiColor, Style};
 use similar::TextDiff;
 
-use crate::manifest::{InputError, Source, mask_secrets};
+use crate::manifest::{InputError, mask_secrets};
 use crate::pipeline::Outcome;
 
 pub fn render(outcome: &Outcome) -> Result<String, InputError> {
@@ -11,7 +11,7 @@ pub fn render(outcome: &Outcome) -> Result<String, InputError> {
     for output in outcome.outputs.iter().filter(|output| output.is_changed()) {
         let name = &output.source.name;
         let before = mask_secrets(output.source)?;
-        let after = mask_secrets(&Source::from_text(name, output.text.as_ref()))?;
+        let after = mask_secrets(&output.as_source())?;
         diff += &unified(name, name, &before, &after);
     }
     Ok(diff)

@@ -11,22 +11,34 @@ use crate::pipeline::Outcome;
 const FIXED: Style = AnsiColor::Green.on_default().bold();
 
 pub fn render(outcome: &Outcome) -> String {
+    lines(outcome).collect()
+}
+
+/// Made one at a time, since they may be many.
+pub fn lines(outcome: &Outcome) -> impl Iterator<Item = String> {
+    shown(outcome).map(line).chain([closing_lines(outcome)])
+}
+
+fn shown<'a>(outcome: &'a Outcome) -> impl Iterator<Item = &'a Finding> {
+    outcome.findings.iter().filter(|finding| finding.bites || finding.fixed)
+}
+
+fn line(finding: &Finding) -> String {
+    let (style, label) = if finding.fixed {
+        (FIXED, "fixed".to_owned())
+    } else {
+        (severity_style(finding.severity), finding.severity.to_string())
+    };
+    format!(
+        "{}: {style}{label}[{}]{style:#} {}\n",
+        place(finding),
+        finding.rule,
+        printable(&describe(finding))
+    )
+}
+
+fn closing_lines(outcome: &Outcome) -> String {
     let mut text = String::new();
-    let shown: Vec<_> = outcome.findings.iter().filter(|finding| finding.bites || finding.fixed).collect();
-    for finding in &shown {
-        let (style, label) = if finding.fixed {
-            (FIXED, "fixed".to_owned())
-        } else {
-            (severity_style(finding.severity), finding.severity.to_string())
-        };
-        let _ = writeln!(
-            text,
-            "{}: {style}{label}[{}]{style:#} {}",
-            place(finding),
-            finding.rule,
-            printable(&describe(finding))
-        );
-    }
     for place in &outcome.written_afresh {
         let _ = writeln!(
             text,
@@ -39,7 +51,7 @@ pub fn render(outcome: &Outcome) -> String {
                  give that with --crds or --schemas, or Argo CD's diff will block the upgrade\n";
     }
     let left =
-        |severity| shown.iter().filter(|finding| !finding.fixed && finding.severity == severity).count();
+        |severity| shown(outcome).filter(|finding| !finding.fixed && finding.severity == severity).count();
     let _ = writeln!(
         text,
         "syncproof: {}, {} changed; {} and {} left{}",

@@ -147,7 +147,7 @@ impl Answer {
 
     fn render(self, source: &Source, outcome: &Outcome) -> anyhow::Result<Vec<u8>> {
         Ok(match self {
-            Self::Manifests => source.encode(&outcome.stream()?).into_owned(),
+            Self::Manifests => source.encode(&outcome.stream()?),
             Self::Diff => report::diff::render(outcome)?.into(),
             Self::Patch => report::patch::render(outcome)?.into(),
             Self::Findings(format) => {
