@@ -6,7 +6,7 @@ use super::document::{Document, read};
 use super::emit;
 use super::error::InputError;
 use super::source::Source;
-use super::split::{Piece, Syntax, looks_like_json, split};
+use super::split::{Piece, Syntax, looks_like_json, minds_what_precedes, split};
 
 /// Joins the sources as JSON if all are JSON, and as YAML otherwise.
 ///
@@ -39,8 +39,11 @@ pub fn join(sources: impl IntoIterator<Item: Borrow<Source>> + Clone) -> Result<
 }
 
 fn append_yaml(stream: &mut String, text: &str) {
+    if !stream.is_empty() && minds_what_precedes(text) {
+        // A document of one comment, ended: the text then finds Kubernetes' splitter as at the start.
+        stream.push_str("#\n---\n");
     // A stream that opens with `{` would be taken for JSON.
-    if !text.starts_with("---") && (!stream.is_empty() || looks_like_json(text)) {
+    } else if !text.starts_with("---") && (!stream.is_empty() || looks_like_json(text)) {
         stream.push_str("---\n");
     }
     append_lines(stream, text);

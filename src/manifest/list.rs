@@ -10,6 +10,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::document::{leading_comments, read};
+use super::object::has_two_slashes;
 use super::position::range_within;
 use super::split::{Piece, Role, Syntax};
 use super::tree::{NodeKind, Style, Tree, entries};
@@ -82,7 +83,8 @@ fn frame(text: &str, items: Range<usize>, syntax: Syntax) -> Option<Tree> {
     let has_directive = frame.match_indices('%').any(|(at, _)| frame[at..].starts_with("%TAG"));
     let (tree, value) =
         read(&frame, syntax).ok().filter(|_| !has_directive && !frame.starts_with('\u{feff}'))?;
-    let is_plain = value["kind"] == "List" && value.get("items").is_some_and(is_emptied);
+    let is_plain =
+        value["kind"] == "List" && !has_two_slashes(&value) && value.get("items").is_some_and(is_emptied);
     (is_plain && tree.unread.is_none() && !tree.has_alias()).then_some(tree)
 }
 

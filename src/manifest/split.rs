@@ -166,3 +166,10 @@ pub(super) fn dropped_line(yaml: &str) -> Option<usize> {
     (!line.is_empty() && line.len().is_multiple_of(LINE_BUFFER_BYTES) && !line.ends_with('\r'))
         .then_some(start)
 }
+
+/// Whether a YAML stream may read otherwise after another than alone.
+pub(super) fn minds_what_precedes(text: &str) -> bool {
+    let first_line = text.split_inclusive('\n').next().filter(|line| line.starts_with("---"));
+    let following = &text[first_line.map_or(0, str::len)..];
+    changes_reading(first_line.unwrap_or("---"), following) || following.starts_with("---")
+}

@@ -89,6 +89,7 @@ fn refusals_name_line_column_and_cause() {
         ("a: &a 1\n---\nb: *a\n".to_owned(), "3:4: an alias names no anchor"),
         ("<<: 1\n".to_owned(), "1:1: `<<` takes a map"),
         ("{}\n{}\n{\"a\" 1}".to_owned(), "3:6: invalid JSON"),
+        (format!("{{\"a\": [{}1]}}", "1,".repeat(2_000_000)), "more than 2000000 keys and values"),
         ("[".repeat(20_000), "1:257: nested more than"),
         (format!("l0: &l0 x\n{bomb}"), "excessive aliasing"),
     ];
