@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::values;
-use crate::manifest::{Source, mask_secrets};
-use crate::pipeline::{Goal, Outcome, run_cutting_lists};
+use crate::manifest::{Source, join, mask_secrets};
+use crate::pipeline::{Goal, Limits, Outcome, run_within};
 use crate::report::{self, Format, Report};
 use crate::schema::Schemas;
 use crate::settings::Settings;
@@ -24,6 +24,12 @@ pub fn loader(bytes: &[u8]) {
     }
     assert_eq!(essence(&filter(&source, 0)), essence(&whole), "cutting a list changes the result");
     assert_eq!(mask_secrets(&source).unwrap().matches('\n').count(), source.text.matches('\n').count());
+    let objects =
+        |text: &str| values(text).unwrap().into_iter().filter(|value| !value.is_null()).collect::<Vec<_>>();
+    assert_eq!(
+        objects(&join([&source, &source]).unwrap()),
+        [objects(&source.text), objects(&source.text)].concat()
+    );
     Report::new(&whole.findings, &whole.summary).render(Format::Text, false).unwrap();
 
     if whole.outputs[0].is_changed() {
@@ -36,9 +42,10 @@ pub fn loader(bytes: &[u8]) {
     }
 }
 
-fn filter(source: &Source, cut_lists_from: usize) -> Outcome<'_> {
+fn filter(source: &Source, whole_list_bytes: usize) -> Outcome<'_> {
     let (schemas, settings) = (Schemas::default(), Settings::default());
-    run_cutting_lists(std::slice::from_ref(source), &schemas, &settings, Goal::FixedText, cut_lists_from)
+    let limits = Limits { whole_list_bytes, ..Limits::SHARED };
+    run_within(limits, std::slice::from_ref(source), &schemas, &settings, Goal::FixedText)
 }
 
 /// The values of the output, and the findings in any order.

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::log::log_outcome;
 use crate::files::load_schemas;
 use crate::manifest::{Source, join};
-use crate::pipeline::{self, Goal};
+use crate::pipeline::{self, Goal, Limits};
 use crate::report::log::describe;
 use crate::report::printable;
 use crate::schema::Schemas;
@@ -39,7 +39,7 @@ enum OnRefusal {
 
 fn filter(sources: &[Source], settings: &Settings, app: &str, on_refusal: OnRefusal) -> Result<String> {
     let (schemas, bundle_trouble) = usable_schemas(settings)?;
-    let outcome = pipeline::run(sources, &schemas, settings, Goal::FixedText);
+    let outcome = pipeline::run_within(Limits::SHARED, sources, &schemas, settings, Goal::FixedText);
     let failure = outcome.failure(settings, FailOn::Never);
     if failure.is_none() || on_refusal == OnRefusal::Log {
         if settings.cluster {
@@ -104,6 +104,15 @@ mod tests {
             settings.bundle = Some(path.into());
             assert_eq!(filter(ROUTES, &settings).unwrap(), expected, "{path}");
         }
+    }
+
+    #[test]
+    fn a_flood_of_findings_passes_the_whole_app_on_unchanged() {
+        let flood = format!(
+            "{ROUTES}---\napiVersion: gateway.networking.k8s.io/v1\nkind: HTTPRoute\nmetadata: {{name: a}}\nspec: {{parentRefs: [{}]}}\n",
+            "{name: a},".repeat(Limits::SHARED.findings / 2)
+        );
+        assert!(filter(&flood, &Settings::default()).unwrap() == flood);
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! The one pipeline behind every door: sources in, findings and fixed text out.
 
+mod allowance;
 #[cfg(test)]
 mod fixtures;
 mod outcome;
@@ -14,10 +15,24 @@ pub use output::Output;
 use crate::manifest::{Document, InputError, Piece, Source, list_items, split};
 use crate::schema::{CrdSet, Origin, Schemas};
 use crate::settings::Settings;
+use allowance::Allowance;
 use review::{Review, Reviewer};
 
-/// From this size on, a list is read an item at a time.
-const CUT_LISTS_FROM_BYTES: usize = 64 << 10;
+/// What bounds the memory of a run.
+#[derive(Debug, Clone, Copy)]
+pub struct Limits {
+    /// From this size on, a list is read an item at a time. The result is the same.
+    pub whole_list_bytes: usize,
+    /// Three bytes of input can make three findings, and each takes a thousand times that.
+    pub findings: usize,
+}
+
+impl Limits {
+    /// Where the memory is the user's own.
+    const OWN: Self = Self { whole_list_bytes: 64 << 10, findings: usize::MAX };
+    /// Where one app must not take the memory of the others.
+    pub const SHARED: Self = Self { findings: 100_000, ..Self::OWN };
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Goal {
@@ -27,29 +42,44 @@ pub enum Goal {
 
 /// Never fails: what cannot be read is left as it is and listed in `problems`, for the door to judge.
 pub fn run<'a>(sources: &'a [Source], schemas: &Schemas, settings: &Settings, goal: Goal) -> Outcome<'a> {
-    run_cutting_lists(sources, schemas, settings, goal, CUT_LISTS_FROM_BYTES)
+    run_within(Limits::OWN, sources, schemas, settings, goal)
 }
 
-/// The size from which lists are cut changes only the cost, which the fuzzers check.
-pub fn run_cutting_lists<'a>(
+/// As [`run`]. Past the limit on findings, all of the input is left as it is.
+pub fn run_within<'a>(
+    limits: Limits,
     sources: &'a [Source],
     schemas: &Schemas,
     settings: &Settings,
     goal: Goal,
-    from_bytes: usize,
 ) -> Outcome<'a> {
     let mut problems = Vec::new();
     let mut pieces = Vec::new();
     for (index, source) in sources.iter().enumerate() {
         match split(source) {
-            Ok(found) => pieces.extend(cut_lists(found, from_bytes).map(|piece| (index, piece))),
+            Ok(found) => pieces.extend(cut_lists(found, limits.whole_list_bytes).map(|piece| (index, piece))),
             Err(problem) => problems.push(problem),
         }
     }
-    let (reviews, with_input) = review_all(&pieces, Reviewer { schemas, settings, goal });
+    let allowance = &Allowance::new(limits.findings);
+    let (reviews, with_input) = review_all(&pieces, Reviewer { schemas, settings, goal, allowance });
+    if allowance.is_exceeded() {
+        return collect(
+            sources,
+            &[],
+            Vec::new(),
+            sources.iter().take(1).map(|source| allowance.refusal(source)).collect(),
+        );
+    }
     if pieces.iter().zip(&reviews).any(|((_, piece), review)| piece.is_list_item() && review.is_err()) {
         drop(reviews);
-        return run_cutting_lists(sources, schemas, settings, goal, usize::MAX);
+        return run_within(
+            Limits { whole_list_bytes: usize::MAX, ..limits },
+            sources,
+            schemas,
+            settings,
+            goal,
+        );
     }
     let mut outcome = collect(sources, &pieces, reviews, problems);
     outcome.findings.extend(crate::rules::untested_version(settings, &with_input));
@@ -110,7 +140,7 @@ pub fn read_crds(sources: &[Source]) -> Result<CrdSet, InputError> {
             Ok(crds)
         })
     };
-    read(CUT_LISTS_FROM_BYTES).or_else(|_: InputError| read(usize::MAX))
+    read(Limits::OWN.whole_list_bytes).or_else(|_: InputError| read(usize::MAX))
 }
 
 fn crds_in(document: &Document) -> CrdSet {

@@ -15,8 +15,8 @@ pub struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(subject: &'a Subject<'a>) -> Self {
-        let mut plan = Self { subject, delivery: subject.delivery, faults: rules::inspect(subject) };
+    pub fn new(subject: &'a Subject<'a>, faults: Vec<Fault>) -> Self {
+        let mut plan = Self { subject, delivery: subject.delivery, faults };
         if subject.delivery.may_be_client_applied(&Mode::ALL) {
             plan.mind_size();
         }

@@ -2,6 +2,7 @@
 
 use json_patch::Patch;
 
+use super::allowance::Allowance;
 use super::outcome::ObjectPatch;
 use super::output::Change;
 use super::plan::Plan;
@@ -18,6 +19,7 @@ pub struct Reviewer<'a> {
     pub schemas: &'a Schemas,
     pub settings: &'a Settings,
     pub goal: Goal,
+    pub allowance: &'a Allowance,
 }
 
 #[derive(Default)]
@@ -52,7 +54,12 @@ impl Reviewer<'_> {
         let mut edits = Vec::new();
         for object in &objects {
             let subject = Subject::new(object, self.schemas, self.settings)?;
-            let own_edits = self.review_object(&subject, &mut review);
+            let faults = rules::inspect(&subject, self.allowance.left());
+            self.allowance.spend(faults.len());
+            if self.allowance.is_exceeded() {
+                return Err(self.allowance.refusal(piece.source));
+            }
+            let own_edits = self.review_object(&subject, faults, &mut review);
             edits.extend(own_edits.into_iter().map(|edit| edit.beneath(&object.prefix)));
         }
         if let Some(location) = document.unread_content() {
@@ -77,8 +84,8 @@ impl Reviewer<'_> {
     }
 
     /// Adds the object's findings to the review, and returns the edits to make.
-    fn review_object(&self, subject: &Subject, review: &mut Review) -> Vec<Edit> {
-        let (object, plan) = (subject.object, Plan::new(subject));
+    fn review_object(&self, subject: &Subject, faults: Vec<Fault>, review: &mut Review) -> Vec<Edit> {
+        let (object, plan) = (subject.object, Plan::new(subject, faults));
         let makes_fixes = self.goal == Goal::FixedText && !self.settings.report_only;
         let earlier = review.findings.len();
         review

@@ -110,9 +110,13 @@ pub fn find(id: &str) -> Result<&'static Rule, String> {
 }
 
 /// The faults of one object under every rule, switched on or not: one may rule out another's fix.
-pub fn inspect(subject: &Subject) -> Vec<Fault> {
+/// Stops soon after there are more than `most`.
+pub fn inspect(subject: &Subject, most: usize) -> Vec<Fault> {
     let mut faults = Vec::new();
     walk(subject.object.value, subject.schema, &mut |visit| {
+        if faults.len() > most {
+            return;
+        }
         for rule in RULES {
             if let Check::Field(check) | Check::Both(_, check) = rule.check {
                 check(subject, visit, &mut faults);

@@ -8,7 +8,7 @@ use super::problem::{BAD_INPUT, BAD_PARAMETER, INTERNAL, Problem, STOPPED};
 use crate::files::STDIN_NAME;
 use crate::finding::Severity;
 use crate::manifest::Source;
-use crate::pipeline::{self, Goal, Outcome};
+use crate::pipeline::{self, Goal, Limits, Outcome};
 use crate::report::{self, Format, Report};
 use crate::schema::Schemas;
 use crate::settings::{FailOn, Settings};
@@ -118,7 +118,8 @@ impl Answer {
         let source = Source::decode(STDIN_NAME, body)?;
         let is_check = matches!(self, Self::Findings(_));
         let goal = if is_check { Goal::Findings } else { Goal::FixedText };
-        let outcome = pipeline::run(std::slice::from_ref(&source), schemas, settings, goal);
+        let outcome =
+            pipeline::run_within(Limits::SHARED, std::slice::from_ref(&source), schemas, settings, goal);
         outcome.ensure_whole(settings).map_err(|cause| {
             let problem = BAD_INPUT.because(cause.to_string());
             match outcome.problems.first() {
