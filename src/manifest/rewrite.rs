@@ -9,7 +9,7 @@ use super::emit::{self, Quoting};
 use super::error::InputError;
 use super::path::{FieldPath, Step};
 use super::splice::{line_ending, splice};
-use super::split::{Role, Syntax};
+use super::split::{Role, Syntax, dropped_line};
 use super::tree::{NodeKind, Style, Tree, entries};
 
 /// A document's new text.
@@ -94,8 +94,10 @@ fn splice_and_check(text: &str, tree: &Tree, syntax: Syntax, wanted: &Value) -> 
 
 fn reads_as(text: &str, before: &Tree, syntax: Syntax, wanted: &Value) -> bool {
     let is_one_piece = match syntax {
-        // Kubernetes cuts the stream at such a line, whatever YAML makes of it.
-        Syntax::Yaml => memchr::memmem::find(text.as_bytes(), b"\n---").is_none(),
+        // Kubernetes takes a stream apart by line, whatever YAML makes of it.
+        Syntax::Yaml => {
+            memchr::memmem::find(text.as_bytes(), b"\n---").is_none() && dropped_line(text).is_none()
+        }
         Syntax::Json => serde_json::from_str::<IgnoredAny>(text).is_ok(),
     };
     is_one_piece

@@ -153,3 +153,12 @@ fn masking_finds_a_secret_wherever_its_data_stands() {
         assert_eq!(masked.matches('\n').count(), text.matches('\n').count());
     }
 }
+
+#[test]
+fn no_edit_makes_a_last_line_that_kubernetes_drops() {
+    let source = Source::from_text("in", format!("a: {{b: {}}}", "x".repeat(4082)));
+    let document = Document::parse(&split(&source).unwrap()[0]).unwrap();
+    let edit = super::Edit::Set(super::FieldPath::of(&["a", "c"]), json!(1));
+    assert_eq!(source.text.len() + ", c: 1".len(), 4096);
+    assert_eq!(value(&document.rewrite(&[edit]).unwrap().text)["a"]["c"], 1);
+}
