@@ -25,6 +25,11 @@ impl<T> Default for Section<T> {
 }
 
 impl<T> Section<T> {
+    /// With room for a large table. Room that is never written costs nothing, and growing would.
+    pub fn roomy() -> Self {
+        Self { names: String::with_capacity(128 << 10), entries: Vec::with_capacity(4096) }
+    }
+
     pub fn push(&mut self, name: &str, json: Range<usize>) {
         let start = self.names.len();
         self.names.push_str(name);

@@ -52,13 +52,42 @@ impl Index {
 
     /// `None` unless the text has one entry a line, as we write it. Holds one line at a time.
     pub fn by_line(reader: impl BufRead) -> Option<Self> {
-        let mut lines = Lines { reader, line: Vec::new(), start: 0, end: 0 };
-        let header = format!("{}}}", str::from_utf8(lines.next()?).ok()?.strip_suffix(',')?);
-        let kube_version = checked(&header).ok()?.kube_version;
-        let kinds = lines.section(b"\"kinds\":{", b"},")?;
-        let types = lines.section(b"\"types\":{", b"}}")?;
-        lines.next().is_none().then_some(Self { kube_version, kinds, types })
+        let mut index = Self { kube_version: None, kinds: Section::roomy(), types: Section::roomy() };
+        let mut part = Part::Header;
+        for_each_line(reader, |start, line| {
+            part = match (part, line) {
+                (_, b"") => part,
+                (Part::Header, _) => {
+                    let header = format!("{}}}", str::from_utf8(line).ok()?.strip_suffix(',')?);
+                    index.kube_version = checked(&header).ok()?.kube_version;
+                    Part::BeforeKinds
+                }
+                (Part::BeforeKinds, b"\"kinds\":{") => Part::Kinds,
+                (Part::Kinds, b"},") => Part::BeforeTypes,
+                (Part::Kinds, _) => push_line(&mut index.kinds, start, line).map(|()| part)?,
+                (Part::BeforeTypes, b"\"types\":{") => Part::Types,
+                (Part::Types, b"}}") => Part::End,
+                (Part::Types, _) => push_line(&mut index.types, start, line).map(|()| part)?,
+                _ => return None,
+            };
+            Some(())
+        })?;
+        (part == Part::End).then(|| Self {
+            kinds: index.kinds.sorted(),
+            types: index.types.sorted(),
+            ..index
+        })
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Header,
+    BeforeKinds,
+    Kinds,
+    BeforeTypes,
+    Types,
+    End,
 }
 
 fn checked(text: &str) -> Result<Json<'_>, String> {
@@ -76,46 +105,53 @@ fn parsed_section<T>(text: &str, entries: BTreeMap<String, &RawValue>) -> Sectio
     section.sorted()
 }
 
-struct Lines<R> {
-    reader: R,
-    /// The current line, and where it stands in the text.
-    line: Vec<u8>,
-    start: usize,
-    end: usize,
+fn push_line<T>(section: &mut Section<T>, start: usize, line: &[u8]) -> Option<()> {
+    let entry = line.strip_suffix(b",").unwrap_or(line);
+    let quoted = entry.strip_prefix(b"\"")?;
+    let (name, rest) = quoted.split_at(memchr::memchr2(b'"', b'\\', quoted)?);
+    let json = rest.strip_prefix(b"\":").filter(|json| json.ends_with(b"}"))?;
+    section.push(str::from_utf8(name).ok()?, start + entry.len() - json.len()..start + entry.len());
+    Some(())
 }
 
-impl<R: BufRead> Lines<R> {
-    /// The next line that is not empty.
-    fn next(&mut self) -> Option<&[u8]> {
-        self.line.clear();
-        // `read_until`, but with a search that is several times as fast.
-        while let Ok(chunk @ [_, ..]) = self.reader.fill_buf() {
-            let newline = memchr::memchr(b'\n', chunk);
-            if self.line.is_empty() {
-                self.start = self.end;
-            }
-            self.line.extend_from_slice(&chunk[..newline.unwrap_or(chunk.len())]);
-            let taken = newline.map_or(chunk.len(), |newline| newline + 1);
-            self.reader.consume(taken);
-            self.end += taken;
-            if newline.is_some() && !self.line.is_empty() {
-                break;
-            }
+/// Gives each line with its offset. Unlike `BufRead::lines`, it copies only those that span two reads.
+fn for_each_line(mut reader: impl BufRead, mut take: impl FnMut(usize, &[u8]) -> Option<()>) -> Option<()> {
+    let (mut start, mut begun) = (0, Vec::new());
+    loop {
+        let chunk = reader.fill_buf().ok()?;
+        if chunk.is_empty() {
+            return take(start, &begun);
         }
-        (!self.line.is_empty()).then_some(&self.line)
+        let mut from = 0;
+        for newline in memchr::memchr_iter(b'\n', chunk) {
+            let mut line = &chunk[from..newline];
+            if !begun.is_empty() {
+                begun.extend_from_slice(line);
+                line = &begun;
+            }
+            take(start, line)?;
+            (start, from) = (start + line.len() + 1, newline + 1);
+            begun.clear();
+        }
+        begun.extend_from_slice(&chunk[from..]);
+        let length = chunk.len();
+        reader.consume(length);
     }
+}
 
-    fn section<T>(&mut self, opening: &[u8], closing: &[u8]) -> Option<Section<T>> {
-        self.next().filter(|line| *line == opening)?;
-        let mut section = Section::default();
-        while self.next()? != closing {
-            let entry = self.line.strip_suffix(b",").unwrap_or(&self.line);
-            let quoted = entry.strip_prefix(b"\"")?;
-            let (name, rest) = quoted.split_at(memchr::memchr2(b'"', b'\\', quoted)?);
-            let json = rest.strip_prefix(b"\":").filter(|json| json.ends_with(b"}"))?;
-            let end = self.start + entry.len();
-            section.push(str::from_utf8(name).ok()?, end - json.len()..end);
+#[cfg(test)]
+mod tests {
+    use std::io::BufReader;
+
+    use super::*;
+
+    #[test]
+    fn the_index_is_the_same_however_the_text_is_cut_into_reads() {
+        let text = include_str!("../../tests/formats/bundle-1.json");
+        let parsed = Index::of(&format!("{text} ")).unwrap();
+        for size in [1, 2, 7, 100, text.len()] {
+            let skimmed = Index::by_line(BufReader::with_capacity(size, text.as_bytes())).unwrap();
+            assert_eq!(format!("{skimmed:?}"), format!("{parsed:?}"), "{size}");
         }
-        Some(section.sorted())
     }
 }
