@@ -116,6 +116,20 @@ mod tests {
     }
 
     #[test]
+    fn long_findings_reach_that_limit_sooner() {
+        let route = |name: &str| {
+            let head = "apiVersion: gateway.networking.k8s.io/v1\nkind: HTTPRoute";
+            format!(
+                "{head}\nmetadata: {{name: {name}}}\nspec: {{parentRefs: [{}]}}\n",
+                "{name: a},".repeat(30)
+            )
+        };
+        let is_changed = |text: String| filter(&text, &Settings::default()).unwrap() != text;
+        assert!(is_changed(route("short")));
+        assert!(!is_changed(route(&"x".repeat(100_000))));
+    }
+
+    #[test]
     fn an_overrun_is_refused_on_request() {
         let mut settings = Settings::default();
         settings.oversize = Oversize::Fail;

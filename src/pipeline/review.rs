@@ -55,11 +55,11 @@ impl Reviewer<'_> {
         for object in &objects {
             let subject = Subject::new(object, self.schemas, self.settings)?;
             let faults = rules::inspect(&subject, self.allowance.left());
-            self.allowance.spend(faults.len());
+            self.allowance.spend(faults.count());
             if self.allowance.is_exceeded() {
                 return Err(self.allowance.refusal(piece.source));
             }
-            let own_edits = self.review_object(&subject, faults, &mut review);
+            let own_edits = self.review_object(&subject, faults.into_kept(), &mut review);
             edits.extend(own_edits.into_iter().map(|edit| edit.beneath(&object.prefix)));
         }
         if let Some(location) = document.unread_content() {

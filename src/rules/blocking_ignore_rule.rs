@@ -1,6 +1,6 @@
 //! Ignore rules that reach into a list: they can freeze it, and many only hide a default.
 
-use super::{Check, Fault, Impact, Rule, Subject, rule};
+use super::{Check, Fault, Faults, Impact, Rule, Subject, rule};
 use crate::argocd::{Application, IgnoreRule, Segment};
 use crate::finding::Severity;
 use crate::schema::{KindSchema, ListType, Origin, Shape, Type};
@@ -10,7 +10,7 @@ pub const RULE: Rule = rule!("blocking-ignore-rule", Check::Object(check));
 /// No sync could change it anyway.
 const IMMUTABLE_LIST: Segment = Segment::Key("volumeClaimTemplates");
 
-fn check(subject: &Subject, faults: &mut Vec<Fault>) {
+fn check(subject: &Subject, faults: &mut Faults) {
     let Some(application) = Application::of(subject.object.value) else { return };
     let is_respected = application.respects_ignore_differences();
     for (index, entry) in application.ignore_rules().iter().enumerate() {

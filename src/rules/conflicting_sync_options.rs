@@ -1,6 +1,6 @@
 //! Sync and compare options that fail the sync, or that Argo CD passes over in silence.
 
-use super::{Check, Fault, Impact, Rule, Subject, rule};
+use super::{Check, Fault, Faults, Impact, Rule, Subject, rule};
 use crate::argocd::options::{Family, Level, Reading};
 use crate::argocd::sync_options::{ANNOTATION, FORCE, NO_SERVER_SIDE_APPLY, REPLACE, SERVER_SIDE_APPLY};
 use crate::argocd::{Application, COMPARE_OPTIONS, Write};
@@ -13,7 +13,7 @@ pub const RULE: Rule = rule!("conflicting-sync-options", Check::Object(check));
 /// Older releases drop the force instead of refusing the pair.
 const REFUSES_FORCE: Minor = Minor(3, 2);
 
-fn check(subject: &Subject, faults: &mut Vec<Fault>) {
+fn check(subject: &Subject, faults: &mut Faults) {
     let object = subject.object;
     let annotation = |key| FieldPath::of(&["metadata", "annotations", key]);
     let mut read = |family: Family, level: &[Level], option: &str, path: FieldPath| {
@@ -50,7 +50,7 @@ fn check(subject: &Subject, faults: &mut Vec<Fault>) {
     own_conflicts(subject, faults);
 }
 
-fn own_conflicts(subject: &Subject, faults: &mut Vec<Fault>) {
+fn own_conflicts(subject: &Subject, faults: &mut Faults) {
     let (delivery, path) = (subject.delivery, || FieldPath::of(&["metadata", "annotations", ANNOTATION]));
     if delivery.force && subject.settings.argocd().is_none_or(|argocd| argocd >= REFUSES_FORCE) {
         let message = format!(

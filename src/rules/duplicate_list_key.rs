@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::{Check, Fault, Impact, Rule, Subject, rule};
+use super::{Check, Fault, Faults, Impact, Rule, Subject, rule};
 use crate::argocd::{Diff, releases};
 use crate::finding::Severity;
 use crate::schema::validation::{is_lax_list, is_optional_key};
@@ -18,7 +18,7 @@ const DEFAULTS_ITS_KEY: &str = "io.k8s.api.core.v1.LocalObjectReference";
 /// An Argo CD with this schema or an older one does not know that.
 const LAST_WITHOUT_DEFAULT: Minor = Minor(1, 29);
 
-fn check(subject: &Subject, visit: &Visit, faults: &mut Vec<Fault>) {
+fn check(subject: &Subject, visit: &Visit, faults: &mut Faults) {
     let (Value::Array(items), Some(list)) = (visit.value, visit.shape) else { return };
     let is_built_in = visit.origin == Origin::BuiltIn;
     if list.node.list == ListType::Atomic

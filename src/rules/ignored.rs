@@ -8,6 +8,9 @@ use super::{Fault, Impact, Subject, inspect};
 use crate::argocd::IgnoreRule;
 use crate::manifest::{Edit, FieldPath, Step};
 
+/// The stand-in for the live object only sharpens a severity, so it may lack the defaults past these.
+const MAX_FAULTS: usize = 100_000;
+
 /// The fields that the ignore rules take out of one object.
 pub(super) struct IgnoredFields(HashSet<FieldPath>);
 
@@ -59,7 +62,8 @@ impl Subject<'_> {
     /// A stand-in for the live object, as a jq expression may select by a field that only that has.
     fn live(&self) -> Value {
         let mut live = self.object.value.clone();
-        for fault in inspect(self).into_iter().filter(|fault| self.lacks(&fault.path)) {
+        for fault in inspect(self, MAX_FAULTS).into_kept().into_iter().filter(|fault| self.lacks(&fault.path))
+        {
             let stored = match fault.fix.and_then(|fix| fix.edit) {
                 Some(Edit::Set(path, value)) if path == fault.path => Some(value),
                 _ => None,

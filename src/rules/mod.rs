@@ -6,6 +6,7 @@ mod conflicting_sync_options;
 mod dropped_value;
 mod duplicate_list_key;
 mod fault;
+mod faults;
 mod hazard;
 mod ignored;
 mod impact;
@@ -27,6 +28,7 @@ mod wrong_type;
 pub use annotation_size::{HEADROOM, OVERRUN, Verdict, assess_size};
 pub use blocking_ignore_rule::RULE as BLOCKING_IGNORE_RULE;
 pub use fault::{Fault, Fix, Safety};
+pub use faults::Faults;
 pub use impact::Impact;
 pub use lost_content::lost_content;
 pub use object_too_large::RULE as TOO_LARGE;
@@ -55,10 +57,10 @@ impl Rule {
 
 enum Check {
     /// Runs once for each object.
-    Object(fn(&Subject, &mut Vec<Fault>)),
+    Object(fn(&Subject, &mut Faults)),
     /// Runs once for each value that the schema speaks of.
-    Field(fn(&Subject, &Visit, &mut Vec<Fault>)),
-    Both(fn(&Subject, &mut Vec<Fault>), fn(&Subject, &Visit, &mut Vec<Fault>)),
+    Field(fn(&Subject, &Visit, &mut Faults)),
+    Both(fn(&Subject, &mut Faults), fn(&Subject, &Visit, &mut Faults)),
     /// Needs more than the object, so whoever has that calls it.
     Elsewhere,
 }
@@ -110,11 +112,11 @@ pub fn find(id: &str) -> Result<&'static Rule, String> {
 }
 
 /// The faults of one object under every rule, switched on or not: one may rule out another's fix.
-/// Stops soon after there are more than `most`.
-pub fn inspect(subject: &Subject, most: usize) -> Vec<Fault> {
-    let mut faults = Vec::new();
+/// Stops once they count as more than `most`.
+pub fn inspect(subject: &Subject, most: usize) -> Faults {
+    let mut faults = Faults::new(subject.object, most);
     walk(subject.object.value, subject.schema, &mut |visit| {
-        if faults.len() > most {
+        if faults.is_overflowing() {
             return;
         }
         for rule in RULES {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Check, Fault, Impact, Rule, Subject, rule};
+use super::{Check, Fault, Faults, Impact, Rule, Subject, rule};
 use crate::argocd::ANNOTATION_LIMIT;
 use crate::manifest::FieldPath;
 
@@ -12,7 +12,7 @@ const DATA_LIMIT: usize = 1_048_576;
 const ETCD_LIMIT: usize = 1_572_864;
 const REQUEST_LIMIT: usize = 3_145_728;
 
-fn check(subject: &Subject, faults: &mut Vec<Fault>) {
+fn check(subject: &Subject, faults: &mut Faults) {
     let size = subject.size;
     // No measure below exceeds the object's JSON.
     if size.body.max(size.own_annotations) <= ANNOTATION_LIMIT {

@@ -1,13 +1,13 @@
 //! A CRD that says `preserveUnknownFields: false`, which the server drops.
 
-use super::{Check, Fault, Impact, Rule, Safety, Subject, rule};
+use super::{Check, Fault, Faults, Impact, Rule, Safety, Subject, rule};
 use crate::argocd::Diff;
 use crate::manifest::FieldPath;
 use crate::version::{Minor, Version};
 
 pub const RULE: Rule = rule!("preserve-unknown-fields", Check::Object(check));
 
-fn check(subject: &Subject, faults: &mut Vec<Fault>) {
+fn check(subject: &Subject, faults: &mut Faults) {
     let spec = &subject.object.value["spec"];
     if !subject.object.is_crd() || spec["preserveUnknownFields"] != false {
         return;

@@ -1,6 +1,6 @@
 //! Fields that the cluster has and the schema compiled into Argo CD lacks.
 
-use super::{Check, Fault, Impact, Rule, Subject, rule};
+use super::{Check, Fault, Faults, Impact, Rule, Subject, rule};
 use crate::argocd::Diff;
 use crate::argocd::releases::{self, Release};
 use crate::finding::Severity;
@@ -13,7 +13,7 @@ pub const RULE: Rule = rule!("schema-skew", Check::Object(check));
 /// From this major version on, Argo CD leaves every `status` out of its diff.
 const IGNORES_STATUS: u32 = 3;
 
-fn check(subject: &Subject, faults: &mut Vec<Fault>) {
+fn check(subject: &Subject, faults: &mut Faults) {
     let Some(version) = subject.settings.argocd_version else { return };
     let (Some(release), Some(schema)) = (releases::find(version), subject.schema) else { return };
     // For a kind that it does not know at all, Argo CD takes the cluster's schema.

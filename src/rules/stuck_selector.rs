@@ -1,6 +1,6 @@
 //! `RespectIgnoreDifferences` applies a PodDisruptionBudget with the selector that it already has.
 
-use super::{Check, Fault, Impact, Rule, Subject, rule};
+use super::{Check, Fault, Faults, Impact, Rule, Subject, rule};
 use crate::argocd::sync_options::RESPECT_IGNORE_DIFFERENCES;
 use crate::argocd::{Application, releases};
 use crate::finding::Severity;
@@ -8,7 +8,7 @@ use crate::manifest::FieldPath;
 
 pub const RULE: Rule = rule!("stuck-selector", Check::Object(check));
 
-fn check(subject: &Subject, faults: &mut Vec<Fault>) {
+fn check(subject: &Subject, faults: &mut Faults) {
     let Some((severity, path, budget)) = on_application(subject).or_else(|| on_budget(subject)) else {
         return;
     };

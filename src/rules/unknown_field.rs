@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Check, Fault, Impact, Rule, Subject, rule};
+use super::{Check, Fault, Faults, Impact, Rule, Subject, rule};
 use crate::argocd::Diff;
 use crate::finding::Severity;
 use crate::quantity;
@@ -13,7 +13,7 @@ pub const RULE: Rule = rule!("unknown-field", Check::Field(check));
 
 const EFFECT: &str = "client-side apply drops it, and server-side apply refuses the object";
 
-fn check(subject: &Subject, visit: &Visit, faults: &mut Vec<Fault>) {
+fn check(subject: &Subject, visit: &Visit, faults: &mut Faults) {
     let (Some(name), Some(parent)) = (visit.key(), visit.parent.and_then(|parent| parent.shape)) else {
         return;
     };

@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use super::{Check, Fault, Impact, Rule, Subject, rule};
+use super::{Check, Fault, Faults, Impact, Rule, Subject, rule};
 use crate::quantity;
 use crate::schema::{Origin, Shape, Type, Visit};
 
 pub const RULE: Rule = rule!("wrong-type", Check::Field(check));
 
-fn check(subject: &Subject, visit: &Visit, faults: &mut Vec<Fault>) {
+fn check(subject: &Subject, visit: &Visit, faults: &mut Faults) {
     let Some(shape) = visit.shape.filter(|_| visit.origin != Origin::Catalogue) else { return };
     let Some(expected) = shape.node.value_type else { return };
     let (message, remedy) = if visit.value.is_null() && !is_refused_null(visit) {

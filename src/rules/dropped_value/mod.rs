@@ -8,7 +8,7 @@ mod typed_by_server;
 
 use serde_json::Value;
 
-use super::{Check, Fault, Impact, Rule, Safety, Subject, rule};
+use super::{Check, Fault, Faults, Impact, Rule, Safety, Subject, rule};
 use crate::argocd::Diff;
 use crate::finding::Severity;
 use crate::schema::{Origin, Visit};
@@ -20,7 +20,7 @@ const STRUCTURED: Impact = Impact::NONE.on_diff(Diff::Structured, Severity::Warn
 /// Both diffs that Argo CD works out by itself.
 const LOCAL_DIFFS: Impact = LEGACY.on_diff(Diff::Structured, Severity::Warning);
 
-fn check(subject: &Subject, visit: &Visit, faults: &mut Vec<Fault>) {
+fn check(subject: &Subject, visit: &Visit, faults: &mut Faults) {
     if visit.within_status || visit.parent.is_none() {
         return;
     }

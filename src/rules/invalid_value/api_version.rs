@@ -4,13 +4,13 @@ use strsim::osa_distance;
 
 use super::refused;
 use crate::manifest::FieldPath;
-use crate::rules::{Fault, Subject};
+use crate::rules::{Fault, Faults, Subject};
 use crate::schema::{Origin, Schemas};
 
 /// From this length on, a kind may be two letters off and still be a slip.
 const LONG_KIND: usize = 10;
 
-pub fn check(subject: &Subject, faults: &mut Vec<Fault>) {
+pub fn check(subject: &Subject, faults: &mut Faults) {
     let (object, kubernetes) = (subject.object, subject.kubernetes());
     if subject
         .schema

@@ -8,13 +8,13 @@ use super::{RULE, pattern, refused};
 use crate::argocd::Write;
 use crate::finding::Severity;
 use crate::rules::wrong_type::fits;
-use crate::rules::{Fault, Impact, Subject};
+use crate::rules::{Fault, Faults, Impact, Subject};
 use crate::schema::{Limits, Shape, Visit};
 use crate::suggest::did_you_mean;
 
 const MAX_CHOICES_SHOWN: usize = 12;
 
-pub fn check(subject: &Subject, visit: &Visit, faults: &mut Vec<Fault>) {
+pub fn check(subject: &Subject, visit: &Visit, faults: &mut Faults) {
     let Some(shape) = visit.shape else { return };
     if visit.value.is_null() {
         // Only a nullable field keeps its null, and only server-side apply sends it.

@@ -5,18 +5,18 @@ mod limits;
 mod names;
 mod pattern;
 
-use super::{Check, Fault, Impact, Rule, Subject, rule};
+use super::{Check, Fault, Faults, Impact, Rule, Subject, rule};
 use crate::manifest::FieldPath;
 use crate::schema::{Origin, Visit};
 
 pub const RULE: Rule = rule!("invalid-value", Check::Both(check_object, check_field));
 
-fn check_object(subject: &Subject, faults: &mut Vec<Fault>) {
+fn check_object(subject: &Subject, faults: &mut Faults) {
     api_version::check(subject, faults);
     names::check_identity(subject, faults);
 }
 
-fn check_field(subject: &Subject, visit: &Visit, faults: &mut Vec<Fault>) {
+fn check_field(subject: &Subject, visit: &Visit, faults: &mut Faults) {
     match visit.origin {
         // An apply does not write it.
         _ if visit.within_status => {}

@@ -6,7 +6,7 @@ use super::{RULE, limits, refused};
 use crate::argocd::Write;
 use crate::finding::Severity;
 use crate::manifest::FieldPath;
-use crate::rules::{Fault, Impact, Subject};
+use crate::rules::{Fault, Faults, Impact, Subject};
 use crate::schema::validation::{NameForm, holds_files, holds_labels, name_rule};
 use crate::schema::{Origin, Visit};
 
@@ -15,7 +15,7 @@ const MAX_SUBDOMAIN: usize = 253;
 const POD_TEMPLATE: &str = "io.k8s.api.core.v1.PodTemplateSpec";
 const PLAIN_NAME: &str = "letters, digits, `-`, `_` and `.`, with a letter or digit at each end";
 
-pub fn check_identity(subject: &Subject, faults: &mut Vec<Fault>) {
+pub fn check_identity(subject: &Subject, faults: &mut Faults) {
     let (object, path) = (subject.object, |field| FieldPath::of(&["metadata", field]));
     // A kind that we do not know may be an aggregated API, or no API object at all.
     let Some(schema) = subject.schema else { return };
@@ -107,7 +107,7 @@ fn form_demand(name: &str, form: NameForm) -> Option<String> {
     (name.len() > most).then(|| format!("at most {most} characters, not {}", name.len()))
 }
 
-pub fn check_map(visit: &Visit, faults: &mut Vec<Fault>) {
+pub fn check_map(visit: &Visit, faults: &mut Faults) {
     let (Value::Object(map), Some(field), Some(parent)) = (visit.value, visit.key(), visit.parent) else {
         return;
     };

@@ -4,16 +4,10 @@ use serde_json::{Map, Value};
 
 use super::{STRUCTURED, claim_template, filled};
 use crate::argocd::Diff;
-use crate::rules::{Fault, Subject};
+use crate::rules::{Faults, Subject};
 use crate::schema::{Shape, Visit};
 
-pub fn check(
-    subject: &Subject,
-    visit: &Visit,
-    shape: Shape,
-    map: &Map<String, Value>,
-    faults: &mut Vec<Fault>,
-) {
+pub fn check(subject: &Subject, visit: &Visit, shape: Shape, map: &Map<String, Value>, faults: &mut Faults) {
     let Some(quirks) = shape.quirks().filter(|_| visit.is_replaced_whole()) else { return };
     for fill in &quirks.fills {
         let is_missing = match map.get(&fill.field) {

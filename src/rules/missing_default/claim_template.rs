@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::{STRUCTURED, filled};
 use crate::argocd::Diff;
 use crate::manifest::Edit;
-use crate::rules::{Fault, Safety, Subject, dropped_value};
+use crate::rules::{Fault, Faults, Safety, Subject, dropped_value};
 use crate::schema::Visit;
 use crate::version::Minor;
 
@@ -27,7 +27,7 @@ pub fn is_list(subject: &Subject, visit: &Visit) -> bool {
     visit.key() == Some("volumeClaimTemplates") && subject.object.is("apps", "StatefulSet")
 }
 
-pub fn check(subject: &Subject, visit: &Visit, faults: &mut Vec<Fault>) {
+pub fn check(subject: &Subject, visit: &Visit, faults: &mut Faults) {
     if !visit.parent.is_some_and(|list| is_list(subject, list)) {
         return;
     }

@@ -5,7 +5,7 @@ mod claim_template;
 
 use serde_json::{Map, Value};
 
-use super::{Check, Fault, Impact, Rule, Safety, Subject, rule};
+use super::{Check, Fault, Faults, Impact, Rule, Safety, Subject, rule};
 use crate::argocd::Diff;
 use crate::finding::Severity;
 use crate::manifest::FieldPath;
@@ -17,7 +17,7 @@ const STRUCTURED: Impact = Impact::NONE.on_diff(Diff::Structured, Severity::Warn
 const IN_EMPTY_MAP: &str = "write the default into the manifest, and keep it there: \
     server-side apply turns a map that goes back to `{}` into null";
 
-fn check(subject: &Subject, visit: &Visit, faults: &mut Vec<Fault>) {
+fn check(subject: &Subject, visit: &Visit, faults: &mut Faults) {
     let (Value::Object(map), Some(shape), false) = (visit.value, visit.shape, visit.within_status) else {
         return;
     };
@@ -34,7 +34,7 @@ fn custom_resource(
     visit: &Visit,
     shape: Shape,
     map: &Map<String, Value>,
-    faults: &mut Vec<Fault>,
+    faults: &mut Faults,
 ) {
     let list = visit.parent.and_then(|parent| parent.shape).filter(|list| list.node.list == ListType::Map);
     for (name, field) in shape.fields() {

@@ -1,0 +1,57 @@
+//! Gathers the faults of one object, up to a limit on the memory that they will take.
+
+use super::fault::Fault;
+use crate::manifest::{Object, Step};
+
+/// A fault with more text than this counts as several: a default, a key or a name may be huge.
+const USUAL_BYTES: usize = 1024;
+const FURTHER_BYTES_PER_COUNT: usize = 32;
+
+pub struct Faults {
+    kept: Vec<Fault>,
+    count: usize,
+    most: usize,
+    /// What each finding will repeat of its object.
+    naming_bytes: usize,
+}
+
+impl Faults {
+    pub fn new(object: &Object, most: usize) -> Self {
+        let generated = object.value["metadata"]["generateName"].as_str();
+        let names = [object.api_version, object.kind, object.namespace(), object.name()];
+        let naming_bytes = names.into_iter().chain(generated).chain(object.template()).map(str::len).sum();
+        Self { kept: Vec::new(), count: 0, most, naming_bytes }
+    }
+
+    pub fn push(&mut self, fault: Fault) {
+        let key_bytes = |step: &Step| {
+            if let Step::Key(key) = step { size_of::<Step>() + key.len() } else { size_of::<Step>() }
+        };
+        let bytes =
+            self.naming_bytes + fault.message.len() + fault.path.steps().iter().map(key_bytes).sum::<usize>();
+        self.count += 1 + bytes.saturating_sub(USUAL_BYTES) / FURTHER_BYTES_PER_COUNT;
+        if !self.is_overflowing() {
+            self.kept.push(fault);
+        }
+    }
+
+    pub fn is_overflowing(&self) -> bool {
+        self.count > self.most
+    }
+
+    /// What they count as against the limit.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Incomplete after an overflow.
+    pub fn into_kept(self) -> Vec<Fault> {
+        self.kept
+    }
+}
+
+impl Extend<Fault> for Faults {
+    fn extend<I: IntoIterator<Item = Fault>>(&mut self, faults: I) {
+        faults.into_iter().for_each(|fault| self.push(fault));
+    }
+}
