@@ -21,6 +21,7 @@ mod position;
 mod properties;
 mod rewrite;
 mod scalar;
+mod shortcut;
 mod source;
 mod splice;
 mod split;

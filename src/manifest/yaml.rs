@@ -7,12 +7,22 @@ use libyaml_safer::{Encoding, Event, EventData, MappingStyle, Parser, ScalarStyl
 
 use super::error::Flaw;
 use super::scalar::Scalar;
+use super::shortcut;
 use super::split::LINE_BREAKS;
 use super::tree::{NodeId, NodeKind, Style, Tree, TreeBuilder};
 use super::yaml_dialect::{Dialect, check_double_quoted, check_plain_in_flow};
 use super::yaml_hint::hint;
 
 pub fn parse(text: &str) -> Result<Tree, Flaw> {
+    let Some(read) = shortcut::parse(text) else {
+        return parse_fully(text);
+    };
+    #[cfg(any(test, fuzzing))]
+    assert_eq!(format!("{:?}", read.as_ref().ok()), format!("{:?}", parse_fully(text).ok()), "{text:?}");
+    read
+}
+
+fn parse_fully(text: &str) -> Result<Tree, Flaw> {
     let starts_line = |&mark: &usize| mark == 0 || text[..mark].ends_with(LINE_BREAKS);
     if let Some(mark) = memchr::memmem::find_iter(text.as_bytes(), "\u{feff}").find(starts_line) {
         let cause = "a byte-order mark inside the document, as when files are joined; Kubernetes would take it for text";
