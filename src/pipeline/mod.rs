@@ -86,6 +86,12 @@ pub fn run_within<'a>(
     outcome
 }
 
+/// Does now what the first run would have to: index the schemas, decode the commonest, page in the code.
+pub fn warm_up() {
+    let sample = [Source::from_text("", include_str!("../../examples/shop.yaml"))];
+    run(&sample, &Schemas::default(), &Settings::default(), Goal::FixedText);
+}
+
 fn cut_lists(pieces: Vec<Piece<'_>>, from_bytes: usize) -> impl Iterator<Item = Piece<'_>> {
     pieces.into_iter().flat_map(move |piece| {
         (piece.range.len() >= from_bytes).then(|| list_items(&piece)).flatten().unwrap_or_else(|| vec![piece])

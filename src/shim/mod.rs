@@ -19,6 +19,7 @@ pub use install::install;
 
 use crate::manifest::Source;
 use crate::operator::{Policy, Refusal, filter_inside_argocd, start_log_at};
+use crate::pipeline;
 use crate::settings::Settings;
 use process::Call;
 use tool::{Render, Tool};
@@ -44,7 +45,7 @@ fn run(tool: &'static Tool, arguments: Vec<OsString>) -> Result<ExitCode> {
     let Some(render) = render.filter(|_| call.is_outermost()) else {
         return Err(call.exec());
     };
-    let (status, output) = call.capture()?;
+    let (status, output) = call.capture(pipeline::warm_up)?;
     if !status.success() {
         if render.is_debugging {
             print(&output)?;

@@ -59,8 +59,8 @@ impl Call {
         Error::new(self.command(&self.real).exec()).context(self.cannot_run())
     }
 
-    /// Runs the real tool to its end, and takes its stdout.
-    pub fn capture(&self) -> Result<(ExitStatus, Vec<u8>)> {
+    /// Runs the real tool to its end, and takes its stdout. `meanwhile` must be brief.
+    pub fn capture(&self, meanwhile: impl FnOnce()) -> Result<(ExitStatus, Vec<u8>)> {
         let mut child = self.spawn().with_context(|| self.cannot_run())?;
         // After the spawn, so that the tool inherits the caller's dispositions and not ours.
         let has_ended = forward_signals(&child).context("cannot forward signals")?;
@@ -69,6 +69,7 @@ impl Call {
             let mut output = Vec::new();
             stdout.read_to_end(&mut output).map(|_| output)
         })?;
+        meanwhile();
         let status = child.wait()?;
         has_ended.store(true, Ordering::SeqCst);
         let output = reader.join().map_err(|_| anyhow!("cannot read the output of {}", self.name))?;

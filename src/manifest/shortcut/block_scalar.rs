@@ -3,7 +3,7 @@
 use super::cursor::{Cursor, Token};
 use crate::manifest::scalar::Scalar;
 
-impl Cursor<'_> {
+impl<'a> Cursor<'a> {
     /// Inside a block collection at `outer`. Leaves the cursor at the start of the line after it.
     pub fn block_scalar(&mut self, outer: usize) -> Option<Token> {
         let (start, folds) = (self.at, self.peek() == b'>');
@@ -13,14 +13,10 @@ impl Cursor<'_> {
         let indent =
             self.skip_rest_of_line().then(|| self.first_indentation())?.filter(|&indent| indent > outer)?;
 
-        let (mut text, mut breaks, mut may_fold) = (String::new(), 0, false);
-        while !self.is_at_end() {
-            let mut next = self.clone();
-            next.skip_spaces();
-            if next.column() < indent && next.peek() != b'\n' {
-                break;
-            }
-            if let Some(line) = self.take_line().get(indent..).filter(|line| !line.is_empty()) {
+        let body = self.take_body(indent);
+        let (mut text, mut breaks, mut may_fold) = (String::with_capacity(body.len()), 0, false);
+        for line in body.split_terminator('\n') {
+            if let Some(line) = line.get(indent..).filter(|line| !line.is_empty()) {
                 let is_level = folds && !line.starts_with([' ', '\t']);
                 match (may_fold && is_level, breaks) {
                     (true, 1) => text.push(' '),
@@ -38,6 +34,20 @@ impl Cursor<'_> {
         };
         text.extend(std::iter::repeat_n('\n', kept));
         Some((start..self.at, Scalar::Text(text)))
+    }
+
+    /// The lines that are indented this far, or empty.
+    fn take_body(&mut self, indent: usize) -> &'a str {
+        let start = self.at;
+        while !self.is_at_end() {
+            let mut next = self.clone();
+            next.skip_spaces();
+            if next.column() < indent && next.peek() != b'\n' {
+                break;
+            }
+            self.take_line();
+        }
+        &self.text[start..self.at]
     }
 
     /// That of the first line with text, if no line before it is longer.
