@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 use super::document::{leading_comments, read};
 use super::object::has_two_slashes;
 use super::position::range_within;
-use super::split::{Piece, Role, Syntax};
+use super::split::{MAX_DOCUMENTS, Piece, Role, Syntax};
 use super::tree::{NodeKind, Style, Tree, entries};
 
 /// The items of a `kind: List` as `kubectl get` writes it, in YAML or JSON. `None` for all else.
@@ -30,7 +30,7 @@ pub fn list_items<'a>(list: &Piece<'a>) -> Option<Vec<Piece<'a>>> {
         let range = list.range.start + range.start..list.range.start + range.end;
         Piece { range, start, role, ..*list }
     };
-    Some(ranges.into_iter().map(item).collect())
+    (ranges.len() <= MAX_DOCUMENTS).then(|| ranges.into_iter().map(item).collect())
 }
 
 fn json_items(text: &str) -> Option<Vec<Range<usize>>> {

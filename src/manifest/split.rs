@@ -14,6 +14,9 @@ const JSON_SNIFF_BYTES: usize = 4096;
 /// Kubernetes reads a long line in parts of this size.
 const LINE_BUFFER_BYTES: usize = 4096;
 
+/// Each costs some memory, however short it is.
+pub(super) const MAX_DOCUMENTS: usize = 500_000;
+
 /// What ends a line in YAML 1.1. Kubernetes splits a stream at `\n` alone.
 pub(super) const LINE_BREAKS: [char; 5] = ['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
 
@@ -66,6 +69,14 @@ pub fn split(source: &Source) -> Result<Vec<Piece<'_>>, InputError> {
 
 type Ranges = Vec<(Range<usize>, Syntax)>;
 
+fn push(found: &mut Ranges, range: Range<usize>, syntax: Syntax) -> Result<(), Flaw> {
+    if found.len() == MAX_DOCUMENTS {
+        return Err(Flaw::new(range.start, format!("more than {MAX_DOCUMENTS} documents in one stream")));
+    }
+    found.push((range, syntax));
+    Ok(())
+}
+
 pub(super) fn looks_like_json(text: &str) -> bool {
     let content = text.trim_start();
     content.starts_with('{') && text.len() - content.len() < JSON_SNIFF_BYTES
@@ -89,7 +100,7 @@ fn ranges(text: &str) -> Result<Ranges, Flaw> {
                 }
                 Some(_) => {
                     end = values.byte_offset();
-                    found.push((start..end, Syntax::Json));
+                    push(&mut found, start..end, Syntax::Json)?;
                 }
             }
         }
@@ -129,7 +140,7 @@ fn yaml_ranges(text: &str, mut start: usize, found: &mut Ranges) -> Result<(), F
         }
         is_open |= start < separator;
         if start < separator {
-            found.push((start..separator, Syntax::Yaml));
+            push(found, start..separator, Syntax::Yaml)?;
         }
         // A separator that ends no document goes to the YAML parser with the next.
         let after = separator + line.len();
@@ -141,7 +152,7 @@ fn yaml_ranges(text: &str, mut start: usize, found: &mut Ranges) -> Result<(), F
         return Err(Flaw::new(start + line, cause));
     }
     if start < text.len() {
-        found.push((start..text.len(), Syntax::Yaml));
+        push(found, start..text.len(), Syntax::Yaml)?;
     }
     Ok(())
 }

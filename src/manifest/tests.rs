@@ -90,6 +90,7 @@ fn refusals_name_line_column_and_cause() {
         ("<<: 1\n".to_owned(), "1:1: `<<` takes a map"),
         ("{}\n{}\n{\"a\" 1}".to_owned(), "3:6: invalid JSON"),
         (format!("{{\"a\": [{}1]}}", "1,".repeat(2_000_000)), "more than 2000000 keys and values"),
+        ("{}".repeat(500_001), "1:1000001: more than 500000 documents"),
         ("[".repeat(20_000), "1:257: nested more than"),
         (format!("l0: &l0 x\n{bomb}"), "excessive aliasing"),
     ];
