@@ -6,8 +6,9 @@ use json_patch::Patch;
 use serde::Serialize;
 
 use super::output::Output;
+use super::review::Reviewed;
 use crate::finding::{Finding, Severity, Summary};
-use crate::manifest::{Identity, InputError, join};
+use crate::manifest::{Identity, InputError, Source, join};
 use crate::rules;
 use crate::settings::{FailOn, Oversize, Settings};
 
@@ -41,7 +42,27 @@ pub struct ObjectPatch {
     pub patch: Patch,
 }
 
-impl Outcome<'_> {
+impl<'a> Outcome<'a> {
+    pub(super) fn unchanged(sources: &'a [Source]) -> Self {
+        let outputs = sources.iter().map(|source| Output { source, objects: 0, changes: Vec::new() });
+        Self { outputs: outputs.collect(), ..Self::default() }
+    }
+
+    /// Takes in the next document of the source with this index.
+    pub(super) fn add(&mut self, source: usize, review: Reviewed) {
+        let review = match review {
+            Ok(review) => review,
+            Err(problem) => return self.problems.push(problem),
+        };
+        self.outputs[source].objects += review.summary.objects;
+        self.outputs[source].changes.extend(review.change);
+        self.findings.extend(review.findings);
+        self.patches.extend(review.patches);
+        self.summary.add(review.summary);
+        self.written_afresh.extend(review.written_afresh);
+        self.unverified_crds |= review.unverified_crds;
+    }
+
     /// All outputs as one stream of text.
     pub fn stream(&self) -> Result<Cow<'_, str>, InputError> {
         match self.outputs.as_slice() {

@@ -2,14 +2,15 @@
 
 use json_patch::Patch;
 
-use super::allowance::Allowance;
+use super::Goal;
+use super::crds::crds_in;
+use super::limits::Allowance;
 use super::outcome::ObjectPatch;
 use super::output::Change;
 use super::plan::Plan;
-use super::{Goal, Reviewed, crds_in};
 use crate::argocd::Mode;
 use crate::finding::{Finding, Fixability, Severity, Summary};
-use crate::manifest::{Document, Edit, Location, Object, Piece};
+use crate::manifest::{Document, Edit, InputError, Location, Object, Piece};
 use crate::rules::{self, Fault, Subject};
 use crate::schema::{CrdSet, Origin, Schemas};
 use crate::settings::Settings;
@@ -21,6 +22,8 @@ pub struct Reviewer<'a> {
     pub goal: Goal,
     pub allowance: &'a Allowance,
 }
+
+pub type Reviewed = Result<Box<Review>, InputError>;
 
 #[derive(Default)]
 pub struct Review {
