@@ -48,8 +48,10 @@ enum Command {
     /// Find what is quietly broken in a cluster and its Argo CD; only reads
     Doctor(doctor::Doctor),
     /// Write a bundle of schemas, or list the known ones
+    #[command(subcommand)]
     Schemas(schemas::SchemasCommand),
     /// Serve as a config management plugin; Argo CD runs these from plugin.yaml
+    #[command(subcommand)]
     Plugin(plugin::Plugin),
     /// Copy this binary and plugin.yaml to a directory, with `helm` and `kustomize` shims in DIR/shims
     Install(install::Install),

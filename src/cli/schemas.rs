@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result, ensure};
-use clap::{Args, Subcommand};
+use clap::Subcommand;
 
 use super::settings_args::SettingsArgs;
 use super::{Status, known_schemas, output};
@@ -11,14 +11,9 @@ use crate::files::{Replacement, load_crds};
 use crate::report::{count, printable};
 use crate::schema::write_bundle;
 
-#[derive(Args)]
-pub struct SchemasCommand {
-    #[command(subcommand)]
-    action: Action,
-}
-
 #[derive(Subcommand)]
-enum Action {
+#[command(defer = true)]
+pub enum SchemasCommand {
     /// Write a bundle from the CRDs in --crds, or else from those in the cluster
     Pull {
         /// The bundle to write, or `-` for standard output
@@ -36,9 +31,9 @@ enum Action {
 
 impl SchemasCommand {
     pub fn run(self) -> Result<Status> {
-        match self.action {
-            Action::Pull { output, settings } => pull(&output, &settings)?,
-            Action::List { settings } => list(&settings)?,
+        match self {
+            Self::Pull { output, settings } => pull(&output, &settings)?,
+            Self::List { settings } => list(&settings)?,
         }
         Ok(Status::Clean)
     }
