@@ -32,7 +32,9 @@ impl Document<'_> {
         let spliced = splice_and_check(self.text, &self.tree, syntax, wanted);
         let afresh = spliced.is_none();
         // An item would lose its place in its list.
-        let written_afresh = || (self.piece.role == Role::Document).then(|| self.written_afresh(wanted));
+        let written_afresh = || {
+            (self.piece.role == Role::Document).then(|| ended_like(self.text, self.written_afresh(wanted)))
+        };
         let text =
             spliced.or_else(|| written_afresh().filter(|text| reads_as(text, &self.tree, syntax, wanted)))?;
         Some(Rewritten { text: [self.mark(), &text].concat(), afresh })
@@ -89,7 +91,14 @@ fn edited(mut value: Value, edits: &[Edit]) -> Option<Value> {
 }
 
 fn splice_and_check(text: &str, tree: &Tree, syntax: Syntax, wanted: &Value) -> Option<String> {
-    splice(text, tree, syntax, wanted).filter(|spliced| reads_as(spliced, tree, syntax, wanted))
+    splice(text, tree, syntax, wanted)
+        .map(|spliced| ended_like(text, spliced))
+        .filter(|spliced| reads_as(spliced, tree, syntax, wanted))
+}
+
+/// A separator may follow, and needs a line feed before it even where the other lines end in CR.
+fn ended_like(old: &str, new: String) -> String {
+    if old.ends_with('\n') && !new.ends_with('\n') { new + "\n" } else { new }
 }
 
 fn reads_as(text: &str, before: &Tree, syntax: Syntax, wanted: &Value) -> bool {
