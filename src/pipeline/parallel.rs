@@ -25,7 +25,10 @@ pub fn map<'a, U: Send>(
 ) -> Vec<U> {
     let pieces: Vec<_> = pieces.into_iter().collect();
     let bytes: usize = pieces.iter().map(|piece| piece.range.len()).sum();
-    let Some(pool) = (pieces.len() > 1 && bytes >= PARALLEL_FROM_BYTES).then(|| POOL.as_ref()).flatten()
+    // A worker of another pool would, while it waits, pile ever more of that pool's jobs on its stack.
+    let is_worker = rayon::current_thread_index().is_some();
+    let Some(pool) =
+        (pieces.len() > 1 && bytes >= PARALLEL_FROM_BYTES && !is_worker).then(|| POOL.as_ref()).flatten()
     else {
         return pieces.into_iter().map(work).collect();
     };
@@ -50,4 +53,35 @@ pub fn map<'a, U: Send>(
     });
     drop(queue);
     results.into_iter().flatten().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::manifest::{Source, split};
+
+    fn source() -> Source {
+        Source::from_text(
+            "in",
+            (0..40).map(|n| format!("# {}\n---\n", "x".repeat(n * 9973 % 200_000))).collect::<String>(),
+        )
+    }
+
+    #[test]
+    fn results_come_in_the_order_of_the_pieces() {
+        let source = source();
+        let pieces = split(&source).unwrap();
+        let starts: Vec<_> = pieces.iter().map(|piece| piece.range.start).collect();
+        assert_eq!(map(&pieces, |piece| piece.range.start), starts);
+    }
+
+    #[test]
+    fn a_worker_of_another_pool_does_the_work_itself() {
+        let source = source();
+        let pieces = split(&source).unwrap();
+        ThreadPoolBuilder::new().build().unwrap().install(|| {
+            let threads = map(&pieces, |_| std::thread::current().id());
+            assert_eq!(threads, [std::thread::current().id(); 40]);
+        });
+    }
 }
