@@ -12,11 +12,16 @@ const BOLD: Style = Style::new().bold();
 /// Wider than any excerpt with its label, which would otherwise be cut.
 const WIDTH: usize = 1000;
 
+/// The renderer takes quadratic time in the places of one diagnostic, so more begin another.
+const MAX_PLACES: usize = 50;
+
 pub fn render(report: &Report) -> String {
     let mut blocks = Vec::new();
     for findings in report.by_object() {
         blocks.extend(heading(findings[0]));
-        blocks.extend(alike(findings).iter().map(|alike| draw(diagnostic(alike))));
+        let groups = alike(findings);
+        let parts = groups.iter().flat_map(|alike| alike.chunks(MAX_PLACES));
+        blocks.extend(parts.map(|alike| draw(diagnostic(alike))));
     }
     if !report.problems.is_empty() {
         blocks.push(format!("{BOLD}==> Not checked{BOLD:#}"));
