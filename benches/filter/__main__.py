@@ -57,8 +57,10 @@ class Bench:
 
     def shim(self, chart: Path) -> None:
         run([self.binary, "install", self.scratch / "installed"])
-        helms = [program("helm"), self.scratch / "installed/shims/helm"]
-        plain, shimmed = compare([[helm, "template", "app", chart] for helm in helms], 20 * self.runs)
+        helms = [Path(program("helm")), self.scratch / "installed/shims/helm"]
+        plain, shimmed = compare(
+            [[helm, "template", "app", chart] for helm in helms], 20 * self.runs
+        )
         added = shimmed.seconds - plain.seconds
         print(
             f"{chart}: helm takes {plain.seconds * 1000:.0f} ms, "
@@ -90,6 +92,7 @@ def main() -> None:
     parser.add_argument(
         "--chart", type=Path, action="append", default=[], help="time the shim; needs `helm`"
     )
+    parser.add_argument("--skip-generated", action="store_true", help="no growth, no refusals")
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -99,8 +102,9 @@ def main() -> None:
         bench.start_up(options.crds)
         for chart in options.chart:
             bench.shim(chart)
-        bench.growth()
-        bench.refusals()
+        if not options.skip_generated:
+            bench.growth()
+            bench.refusals()
 
 
 if __name__ == "__main__":

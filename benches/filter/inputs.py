@@ -68,6 +68,10 @@ def fixes(count: int) -> Pieces:
     yield from (f"    - name: gateway-{number}\n" for number in range(count))
 
 
+def documents_to_fix(count: int) -> Pieces:
+    return repeat("---\n" + "".join(fixes(1)), count)
+
+
 def fixes_on_one_line(count: int) -> Pieces:
     head = {"apiVersion": "gateway.networking.k8s.io/v1", "kind": "HTTPRoute"}
     yield json.dumps(head | {"metadata": {"name": "web"}})[:-1] + ', "spec": {"parentRefs": ['
@@ -98,6 +102,7 @@ GROWING: list[tuple[str, int, Callable[[int, Path], Path]]] = [
     ("items in one List", 3000, _in_file(items)),
     ("keys in one document", 7000, _in_file(keys)),
     ("lines in one string", 7000, _in_file(text)),
+    ("documents to fix", 2000, _in_file(documents_to_fix)),
     ("fixes in one list", 2000, _in_file(fixes)),
     ("fixes on one line of JSON", 2000, _in_file(fixes_on_one_line)),
     ("findings in one map", 4000, _in_file(findings_in_one_map)),
