@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use serde_json::Value;
 
 use super::error::{Flaw, InputError};
-use super::evaluate::evaluate;
+use super::evaluate::{Evaluated, evaluate};
 use super::path::FieldPath;
 use super::position::{LineIndex, Position};
 use super::split::{Piece, Role, Syntax};
@@ -43,11 +43,13 @@ pub struct Excerpt {
 }
 
 pub(super) fn read(text: &str, syntax: Syntax) -> Result<(Tree, Value), Flaw> {
-    let tree = match syntax {
+    let mut tree = match syntax {
         Syntax::Yaml => yaml::parse(text)?,
         Syntax::Json => json::parse(text)?,
     };
-    let value = tree.root().map_or(Ok(Value::Null), |root| evaluate(&tree, root))?;
+    let Some(root) = tree.root() else { return Ok((tree, Value::Null)) };
+    let Evaluated { value, aliased_bytes } = evaluate(&tree, root)?;
+    tree.aliased_bytes = aliased_bytes;
     Ok((tree, value))
 }
 
@@ -55,6 +57,10 @@ pub(super) fn leading_comments(text: &str) -> &str {
     let lines = text.split_inclusive('\n');
     let comments = lines.take_while(|line| line.trim().is_empty() || line.trim_start().starts_with('#'));
     &text[..comments.map(str::len).sum()]
+}
+
+pub(super) fn template_named_in(text: &str) -> Option<&str> {
+    leading_comments(text).split(['\n', '\r']).find_map(|line| line.strip_prefix("# Source: ")).map(str::trim)
 }
 
 impl<'a> Document<'a> {
@@ -78,17 +84,15 @@ impl<'a> Document<'a> {
 
     /// The template that Helm, or another renderer, names in a `# Source:` comment.
     pub fn template(&self) -> Option<&str> {
-        let template = self.template.get_or_init(|| {
-            let comments = match self.piece.role {
-                Role::Document => leading_comments(self.text),
-                Role::Item { list_comments } => list_comments,
-            };
-            comments
-                .split(['\n', '\r'])
-                .find_map(|line| line.strip_prefix("# Source: "))
-                .map(|name| name.trim().to_owned())
-        });
-        template.as_deref()
+        if let Role::Item { template } = self.piece.role {
+            return template;
+        }
+        self.template.get_or_init(|| template_named_in(self.text).map(str::to_owned)).as_deref()
+    }
+
+    /// What its aliases add to it.
+    pub fn aliased_bytes(&self) -> usize {
+        self.tree.aliased_bytes
     }
 
     /// Where the field's key stands or, if the field is absent, that of its nearest ancestor.

@@ -9,7 +9,7 @@ use super::scalar::Scalar;
 use super::tree::{NodeKind, Style, Tree, TreeBuilder};
 
 pub fn parse(text: &str) -> Result<Tree, Flaw> {
-    let mut builder = TreeBuilder::default();
+    let mut builder = TreeBuilder::for_text(text);
     let mut start = 0;
     while let Some(byte) = text.as_bytes().get(start) {
         let mut end = start + 1;

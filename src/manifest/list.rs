@@ -9,20 +9,20 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::document::{leading_comments, read};
+use super::document::{read, template_named_in};
 use super::object::has_two_slashes;
 use super::position::range_within;
-use super::split::{MAX_DOCUMENTS, Piece, Role, Syntax};
+use super::split::{LINE_BREAKS, MAX_DOCUMENTS, Piece, Role, Syntax};
 use super::tree::{NodeKind, Style, Tree, entries};
 
 /// The items of a `kind: List` as `kubectl get` writes it, in YAML or JSON. `None` for all else.
 pub fn list_items<'a>(list: &Piece<'a>) -> Option<Vec<Piece<'a>>> {
-    let text = list.text();
+    let text = Some(list.text()).filter(|text| !has_odd_line_break(text))?;
     let ranges = match list.syntax {
         Syntax::Yaml => yaml_items(text)?,
         Syntax::Json => json_items(text)?,
     };
-    let role = Role::Item { list_comments: leading_comments(text) };
+    let role = Role::Item { template: template_named_in(text) };
     let (mut start, mut counted) = (list.start, 0);
     let item = |range: Range<usize>| {
         start = start.after(&text[counted..range.start], b'\n');
@@ -33,14 +33,20 @@ pub fn list_items<'a>(list: &Piece<'a>) -> Option<Vec<Piece<'a>>> {
     (ranges.len() <= MAX_DOCUMENTS).then(|| ranges.into_iter().map(item).collect())
 }
 
+/// YAML would see lines that the cuts do not.
+fn has_odd_line_break(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    let is_odd = |at: usize| text[at..].starts_with(LINE_BREAKS) && !text[at..].starts_with("\r\n");
+    memchr::memchr3_iter(b'\r', 0xc2, 0xe2, bytes).any(is_odd)
+}
+
 fn json_items(text: &str) -> Option<Vec<Range<usize>>> {
     #[derive(Deserialize)]
     struct List<'a> {
         #[serde(borrow)]
         items: Vec<&'a RawValue>,
     }
-    let list: List =
-        serde_json::from_str(text).ok().filter(|_| !text.contains('\r') || text.contains("\r\n"))?;
+    let list: List = serde_json::from_str(text).ok()?;
     let items: Vec<_> = list.items.iter().map(|item| range_within(text, item.get())).collect();
     frame(text, items.first()?.start..items.last()?.end, Syntax::Json).map(|_| items)
 }

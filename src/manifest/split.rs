@@ -29,9 +29,9 @@ pub enum Syntax {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role<'a> {
     Document,
-    /// Cut out of a list, above which these comments stand.
+    /// Cut out of a list, which may name the template that it came from.
     Item {
-        list_comments: &'a str,
+        template: Option<&'a str>,
     },
 }
 

@@ -60,6 +60,8 @@ pub struct Tree {
     nodes: Vec<Node>,
     /// Where content starts that follows the end of the document, and that Kubernetes never reads.
     pub unread: Option<usize>,
+    /// What the aliases add, once they have been expanded.
+    pub aliased_bytes: usize,
     /// The entries of large and merged maps by their keys, filled when first asked.
     indexes: RefCell<HashMap<NodeId, HashMap<String, Entry>>>,
 }
@@ -163,13 +165,18 @@ impl Tree {
 }
 
 /// Grows a tree from a parser's events.
-#[derive(Default)]
 pub struct TreeBuilder {
     tree: Tree,
     open: Vec<NodeId>,
 }
 
 impl TreeBuilder {
+    /// With room for the nodes that such a text usually has: growing would leave as much again behind.
+    pub fn for_text(text: &str) -> Self {
+        let nodes = Vec::with_capacity(MAX_NODES.min(text.len() / 10));
+        Self { tree: Tree { nodes, ..Tree::default() }, open: Vec::new() }
+    }
+
     /// Adds a node. A list or map stays open, and takes the next nodes, until `close`.
     pub fn add(&mut self, span: Range<usize>, kind: NodeKind) -> Result<NodeId, Flaw> {
         let id = self.tree.nodes.len();

@@ -58,7 +58,8 @@ fn read_document(text: &str, dialect: &Dialect) -> Result<Tree, Failure> {
     let mut parser = Parser::new();
     parser.set_encoding(Encoding::Utf8);
     parser.set_input(parser_input(dialect.text()));
-    let mut reader = EventReader { text, dialect, builder: TreeBuilder::default(), anchors: HashMap::new() };
+    let mut reader =
+        EventReader { text, dialect, builder: TreeBuilder::for_text(text), anchors: HashMap::new() };
     loop {
         let event = parser.parse().map_err(Failure::Syntax)?;
         if matches!(event.data, EventData::DocumentEnd { .. } | EventData::StreamEnd) {

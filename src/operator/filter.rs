@@ -126,7 +126,7 @@ mod tests {
         };
         let is_changed = |text: String| filter(&text, &Settings::default()).unwrap() != text;
         assert!(is_changed(route("short")));
-        assert!(!is_changed(route(&"x".repeat(100_000))));
+        assert!(!is_changed(route(&"x".repeat(500_000))));
     }
 
     #[test]

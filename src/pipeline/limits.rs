@@ -4,17 +4,20 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::manifest::{InputError, Piece, Source, list_items};
 
+/// Each document has a limit of its own too, which a stream of them would multiply.
+const MAX_ALIASED_BYTES: usize = 128 << 20;
+
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
-    /// From this size on, a list is read an item at a time. The result is the same.
+    /// From this size on, a list is read an item at a time. Its values and findings are the same.
     pub whole_list_bytes: usize,
-    /// Three bytes of input can make three findings, and each takes a thousand times that.
+    /// Three bytes of input can make three findings of 2 kB each. A costly one counts as several.
     pub findings: usize,
 }
 
 impl Limits {
     /// Where the memory is the user's own.
-    pub(super) const OWN: Self = Self { whole_list_bytes: 64 << 10, findings: usize::MAX };
+    pub(super) const OWN: Self = Self { whole_list_bytes: 64 << 10, findings: 1_000_000 };
     /// Where one app must not take the memory of the others.
     pub const SHARED: Self = Self { findings: 100_000, ..Self::OWN };
 
@@ -31,33 +34,43 @@ impl Limits {
     }
 }
 
-/// Counts the faults of one run against its limit, across its threads.
+/// Counts what one run spends against its limits, across its threads.
 pub struct Allowance {
-    limit: usize,
-    spent: AtomicUsize,
+    max_findings: usize,
+    findings: AtomicUsize,
+    aliased_bytes: AtomicUsize,
 }
 
 impl Allowance {
-    pub fn new(limit: usize) -> Self {
-        Self { limit, spent: AtomicUsize::new(0) }
+    pub fn new(limits: Limits) -> Self {
+        Self { max_findings: limits.findings, findings: 0.into(), aliased_bytes: 0.into() }
     }
 
-    pub fn left(&self) -> usize {
-        self.limit.saturating_sub(self.spent.load(Ordering::Relaxed))
+    pub fn findings_left(&self) -> usize {
+        self.max_findings.saturating_sub(self.findings.load(Ordering::Relaxed))
     }
 
-    pub fn spend(&self, faults: usize) {
-        self.spent.fetch_add(faults, Ordering::Relaxed);
+    pub fn spend_findings(&self, count: usize) {
+        self.findings.fetch_add(count, Ordering::Relaxed);
     }
 
-    pub fn is_exceeded(&self) -> bool {
-        self.spent.load(Ordering::Relaxed) > self.limit
+    pub fn spend_aliases(&self, bytes: usize) {
+        self.aliased_bytes.fetch_add(bytes, Ordering::Relaxed);
     }
 
-    /// It names no document, as which one crossed the limit differs from run to run.
-    pub fn refusal(&self, source: &Source) -> InputError {
-        let cause =
-            format!("more than {} findings in one input; run `syncproof filter` on it instead", self.limit);
-        InputError { file: source.name.clone(), line: 1, column: 1, cause }
+    /// The error names no document, as which one crossed a limit differs from run to run.
+    pub fn check(&self, source: &Source) -> Result<(), InputError> {
+        let cause = if self.aliased_bytes.load(Ordering::Relaxed) > MAX_ALIASED_BYTES {
+            format!(
+                "excessive aliasing: the aliases of the input add more than {} MiB",
+                MAX_ALIASED_BYTES >> 20
+            )
+        } else if self.findings.load(Ordering::Relaxed) > self.max_findings {
+            let most = self.max_findings;
+            format!("the input has more than {most} findings, or as much work in huge findings and schemas")
+        } else {
+            return Ok(());
+        };
+        Err(InputError { file: source.name.clone(), line: 1, column: 1, cause })
     }
 }

@@ -32,7 +32,7 @@ pub fn run<'a>(sources: &'a [Source], schemas: &Schemas, settings: &Settings, go
     run_within(Limits::OWN, sources, schemas, settings, goal)
 }
 
-/// As [`run`]. Past the limit on findings, all of the input is left as it is.
+/// As [`run`]. Past a limit on the whole run, all of the input is left as it is.
 pub fn run_within<'a>(
     limits: Limits,
     sources: &'a [Source],
@@ -49,10 +49,10 @@ pub fn run_within<'a>(
         }
         owners.resize(pieces.len(), index);
     }
-    let allowance = &Allowance::new(limits.findings);
+    let allowance = &Allowance::new(limits);
     let (reviews, with_input) = passes::review_all(&pieces, Reviewer { schemas, settings, goal, allowance });
-    if allowance.is_exceeded() {
-        outcome.problems.extend(sources.first().map(|source| allowance.refusal(source)));
+    if let Some(Err(problem)) = sources.first().map(|source| allowance.check(source)) {
+        outcome.problems.push(problem);
         return outcome;
     }
     if pieces.iter().zip(&reviews).any(|(piece, review)| piece.is_list_item() && review.is_err()) {

@@ -38,7 +38,7 @@ pub struct Review {
 impl Reviewer<'_> {
     /// Takes the CRDs out of a document, and reviews it at once unless it may need other CRDs.
     pub fn first_pass(&self, piece: &Piece) -> (CrdSet, Option<Reviewed>) {
-        let document = match Document::parse(piece) {
+        let document = match self.parse(piece) {
             Ok(document) => document,
             Err(problem) => return (CrdSet::default(), Some(Err(problem))),
         };
@@ -48,7 +48,15 @@ impl Reviewer<'_> {
     }
 
     pub fn review(&self, piece: &Piece) -> Reviewed {
-        self.review_document(piece, &Document::parse(piece)?)
+        self.review_document(piece, &self.parse(piece)?)
+    }
+
+    fn parse<'a>(&self, piece: &Piece<'a>) -> Result<Document<'a>, InputError> {
+        self.allowance.check(piece.source)?;
+        let parsed = Document::parse(piece);
+        self.allowance
+            .spend_aliases(parsed.as_ref().map_or_else(InputError::aliased_bytes, Document::aliased_bytes));
+        parsed
     }
 
     fn review_document(&self, piece: &Piece, document: &Document) -> Reviewed {
@@ -57,11 +65,9 @@ impl Reviewer<'_> {
         let mut edits = Vec::new();
         for object in &objects {
             let subject = Subject::new(object, self.schemas, self.settings)?;
-            let faults = rules::inspect(&subject, self.allowance.left());
-            self.allowance.spend(faults.count());
-            if self.allowance.is_exceeded() {
-                return Err(self.allowance.refusal(piece.source));
-            }
+            let faults = rules::inspect(&subject, self.allowance.findings_left());
+            self.allowance.spend_findings(faults.count());
+            self.allowance.check(piece.source)?;
             let own_edits = self.review_object(&subject, faults.into_kept(), &mut review);
             edits.extend(own_edits.into_iter().map(|edit| edit.beneath(&object.prefix)));
         }

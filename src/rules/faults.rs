@@ -1,11 +1,18 @@
-//! Gathers the faults of one object, up to a limit on the memory that they will take.
+//! Gathers the faults of one object, up to a limit on the memory and work that they take.
+
+use serde_json::Value;
 
 use super::fault::Fault;
-use crate::manifest::{Object, Step};
+use crate::manifest::{Edit, Object, Step};
+use crate::schema::Visit;
 
 /// A fault with more text than this counts as several: a default, a key or a name may be huge.
 const USUAL_BYTES: usize = 1024;
-const FURTHER_BYTES_PER_COUNT: usize = 32;
+const FURTHER_BYTES_PER_COUNT: usize = 256;
+
+/// Each value is held against all the fields and choices of its schema, so a wider one counts too.
+const USUAL_BREADTH: usize = 256;
+const FURTHER_BREADTH_PER_COUNT: usize = 256;
 
 pub struct Faults {
     kept: Vec<Fault>,
@@ -29,10 +36,18 @@ impl Faults {
         };
         let bytes =
             self.naming_bytes + fault.message.len() + fault.path.steps().iter().map(key_bytes).sum::<usize>();
+        let bytes = bytes + fault.fix.iter().flat_map(|fix| &fix.edit).map(edit_bytes).sum::<usize>();
         self.count += 1 + bytes.saturating_sub(USUAL_BYTES) / FURTHER_BYTES_PER_COUNT;
         if !self.is_overflowing() {
             self.kept.push(fault);
         }
+    }
+
+    pub fn count_visit(&mut self, visit: &Visit) {
+        // An undeclared field is held against those that are declared.
+        let shape = visit.shape.or_else(|| visit.parent?.shape);
+        let breadth = shape.map_or(0, |shape| shape.node.breadth());
+        self.count += breadth.saturating_sub(USUAL_BREADTH) / FURTHER_BREADTH_PER_COUNT;
     }
 
     pub fn is_overflowing(&self) -> bool {
@@ -48,6 +63,18 @@ impl Faults {
     pub fn into_kept(self) -> Vec<Fault> {
         self.kept
     }
+}
+
+fn edit_bytes(edit: &Edit) -> usize {
+    fn bytes(value: &Value) -> usize {
+        size_of::<Value>()
+            + match value {
+                Value::Array(items) => items.iter().map(bytes).sum(),
+                Value::Object(map) => map.values().map(bytes).sum(),
+                _ => 0,
+            }
+    }
+    if let Edit::Set(_, value) = edit { bytes(value) } else { 0 }
 }
 
 impl Extend<Fault> for Faults {

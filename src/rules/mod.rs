@@ -116,6 +116,7 @@ pub fn find(id: &str) -> Result<&'static Rule, String> {
 pub fn inspect(subject: &Subject, most: usize) -> Faults {
     let mut faults = Faults::new(subject.object, most);
     walk(subject.object.value, subject.schema, &mut |visit| {
+        faults.count_visit(visit);
         if faults.is_overflowing() {
             return;
         }

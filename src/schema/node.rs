@@ -118,6 +118,12 @@ pub struct Limits {
 }
 
 impl Node {
+    /// How many names and choices it lists.
+    pub fn breadth(&self) -> usize {
+        let choices = self.limits.as_ref().and_then(|limits| limits.allowed.as_ref()).map_or(0, Vec::len);
+        self.fields.len() + self.required.len() + self.keys.len() + choices
+    }
+
     pub fn children(&self) -> impl Iterator<Item = &Self> {
         self.fields.values().chain(&self.items).chain(&self.values).map(Box::as_ref)
     }

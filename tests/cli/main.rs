@@ -11,6 +11,7 @@ mod filter;
 mod formats;
 mod install;
 mod interruption;
+mod large_input;
 mod migrate;
 mod ordinary_input;
 mod plugin;

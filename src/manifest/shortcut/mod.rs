@@ -5,7 +5,7 @@
 
 mod block_scalar;
 mod cursor;
-mod flow_scalar;
+mod plain_and_quoted;
 #[cfg(test)]
 mod tests;
 
@@ -21,7 +21,8 @@ const MAX_KEY_BYTES: usize = 1000;
 
 /// `None` where it gives up. An error is only ever one of the tree's limits.
 pub fn parse(text: &str) -> Option<Result<Tree, Flaw>> {
-    let mut reader = Reader { cursor: Cursor::new(text)?, builder: TreeBuilder::default(), past_limit: None };
+    let mut reader =
+        Reader { cursor: Cursor::new(text)?, builder: TreeBuilder::for_text(text), past_limit: None };
     let is_read = reader.document().is_some();
     match reader.past_limit {
         Some(flaw) => Some(Err(flaw)),

@@ -159,7 +159,7 @@ impl<'a> Splicer<'a> {
     fn reads_as(&self, id: NodeId) -> Option<Cow<'a, Value>> {
         match self.fates.get(&self.tree.resolve(id)) {
             Some(fate) => fate.map(Cow::Borrowed),
-            None => evaluate(self.tree, id).ok().map(Cow::Owned),
+            None => evaluate(self.tree, id).ok().map(|evaluated| Cow::Owned(evaluated.value)),
         }
     }
 
