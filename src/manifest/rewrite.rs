@@ -9,7 +9,7 @@ use super::emit::{self, Quoting};
 use super::error::InputError;
 use super::path::{FieldPath, Step};
 use super::splice::{line_ending, splice};
-use super::split::{Role, Syntax, dropped_line};
+use super::split::{Role, Syntax, dropped_line, looks_like_json, starts_with_json};
 use super::tree::{NodeKind, Style, Tree, entries};
 
 /// A document's new text.
@@ -29,15 +29,23 @@ impl Document<'_> {
 
     pub(super) fn rewrite_as(&self, wanted: &Value) -> Option<Rewritten> {
         let syntax = self.piece.syntax;
-        let spliced = splice_and_check(self.text, &self.tree, syntax, wanted);
+        let spliced = splice_and_check(self.text, &self.tree, syntax, wanted)
+            .filter(|text| self.keeps_its_syntax(text));
         let afresh = spliced.is_none();
         // An item would lose its place in its list.
         let written_afresh = || {
             (self.piece.role == Role::Document).then(|| ended_like(self.text, self.written_afresh(wanted)))
         };
-        let text =
-            spliced.or_else(|| written_afresh().filter(|text| reads_as(text, &self.tree, syntax, wanted)))?;
+        let text = spliced.or_else(|| {
+            written_afresh()
+                .filter(|text| reads_as(text, &self.tree, syntax, wanted) && self.keeps_its_syntax(text))
+        })?;
         Some(Rewritten { text: [self.mark(), &text].concat(), afresh })
+    }
+
+    /// In a stream that opens with `{`, Kubernetes takes for JSON whatever parses as JSON.
+    fn keeps_its_syntax(&self, new: &str) -> bool {
+        !looks_like_json(&self.piece.source.text) || starts_with_json(self.text) || !starts_with_json(new)
     }
 
     /// Edits one small top-level entry on its own, which spares a large CRD a second parse for the

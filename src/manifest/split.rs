@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::error::{Flaw, InputError};
@@ -80,6 +81,10 @@ fn push(found: &mut Ranges, range: Range<usize>, syntax: Syntax) -> Result<(), F
 pub(super) fn looks_like_json(text: &str) -> bool {
     let content = text.trim_start();
     content.starts_with('{') && text.len() - content.len() < JSON_SNIFF_BYTES
+}
+
+pub(super) fn starts_with_json(text: &str) -> bool {
+    IgnoredAny::deserialize(&mut serde_json::Deserializer::from_str(text)).is_ok()
 }
 
 fn ranges(text: &str) -> Result<Ranges, Flaw> {

@@ -80,6 +80,7 @@ impl Reviewer<'_> {
         }
         review.findings.sort_by_key(|finding| (finding.line, finding.column));
         review.findings.shrink_to_fit();
+        review.patches.shrink_to_fit();
         if objects.iter().any(Object::is_secret) {
             review.findings.iter_mut().for_each(|finding| finding.excerpt = None);
         }
