@@ -72,7 +72,7 @@ impl Schemas {
 
     /// The newest Kubernetes whose built-in kinds we know.
     pub fn newest_kubernetes() -> Minor {
-        BUILT_IN.kube_version.unwrap_or(Minor(1, 0))
+        BUILT_IN.kube_version().unwrap_or(Minor(1, 0))
     }
 
     pub fn is_built_in(api_version: &str, kind: &str) -> bool {
@@ -121,7 +121,7 @@ impl Schemas {
 
     /// The version of the cluster that the schemas were pulled from, if any was.
     pub fn cluster_version(&self) -> Option<Minor> {
-        self.added.iter().find_map(|added| added.table.kube_version)
+        self.added.iter().find_map(|added| added.table.kube_version())
     }
 
     /// An error means a damaged bundle.
@@ -166,7 +166,7 @@ impl Schemas {
         tables.find_map(|table| match table.versions_of(group, kind).next() {
             Some(key) => table.kind(key).ok()??.legacy,
             // A cluster that lacks the CRD will get a new one, which cannot be legacy.
-            None => table.kube_version.map(|_| false),
+            None => table.kube_version().map(|_| false),
         })
     }
 }

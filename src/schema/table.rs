@@ -56,8 +56,6 @@ enum Text {
 
 #[derive(Debug)]
 pub struct Table {
-    /// The newest Kubernetes in the built-in table, or that of the cluster behind a bundle.
-    pub kube_version: Option<Minor>,
     text: Text,
     index: Index,
     /// The types that are known to decode, with all that they refer to.
@@ -72,7 +70,7 @@ impl Default for Table {
 
 impl Table {
     fn new(text: Text, index: Index) -> Self {
-        Self { kube_version: index.kube_version, text, index, verified: Mutex::default() }
+        Self { text, index, verified: Mutex::default() }
     }
 
     pub fn parse(text: impl Into<Cow<'static, str>>) -> Result<Self, String> {
@@ -97,6 +95,11 @@ impl Table {
             text.push_str(&json);
         }
         Self::new(Text::Own(text), Index { kinds: index.kinds.sorted(), ..index })
+    }
+
+    /// The newest Kubernetes in the built-in table, or that of the cluster behind a bundle.
+    pub fn kube_version(&self) -> Option<Minor> {
+        self.index.kube_version
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &str> {
