@@ -86,7 +86,7 @@ fn yaml_items(text: &str) -> Option<Vec<Range<usize>>> {
 /// The list without its items, if it is a plain `List` and nothing in it can bear on them.
 fn frame(text: &str, items: Range<usize>, syntax: Syntax) -> Option<Tree> {
     let frame = [&text[..items.start], &text[items.end..]].concat();
-    let has_directive = frame.match_indices('%').any(|(at, _)| frame[at..].starts_with("%TAG"));
+    let has_directive = frame.contains("%TAG");
     let (tree, value) =
         read(&frame, syntax).ok().filter(|_| !has_directive && !frame.starts_with('\u{feff}'))?;
     let is_plain =
