@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
+use super::characters::is_special_to_yaml;
 use super::number::go_float;
 use super::scalar::Scalar;
 
@@ -92,8 +93,7 @@ fn string(text: &str, quoting: Quoting) -> String {
     }
     let mut quoted = String::with_capacity(text.len() + 2);
     for c in Value::from(text).to_string().chars() {
-        // Valid raw in JSON, but YAML refuses these or takes them for line breaks.
-        if matches!(c, '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}') {
+        if is_special_to_yaml(c) {
             let _ = write!(quoted, "\\u{:04x}", u32::from(c));
         } else {
             quoted.push(c);

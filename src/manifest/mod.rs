@@ -1,6 +1,7 @@
 //! Reads manifests as Kubernetes does, and writes edits back into the original text.
 
 mod bookkeeping;
+mod characters;
 mod comments;
 #[cfg(test)]
 mod corner_tests;
@@ -33,6 +34,7 @@ mod yaml;
 mod yaml_dialect;
 mod yaml_hint;
 
+pub use characters::{is_fragile, is_special_to_yaml};
 pub use comments::Comment;
 pub use document::{Document, Excerpt, Location};
 pub use edit::Edit;

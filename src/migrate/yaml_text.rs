@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::manifest::{Quoting, to_flow};
+use crate::manifest::{Quoting, is_special_to_yaml, to_flow};
 
 /// A whole document. In a template, text with `{{` is put in a literal block too, where neither
 /// quotes nor digits in what replaces it change the reading.
@@ -66,10 +66,7 @@ fn has_entries(value: &Value) -> bool {
 }
 
 fn fits_literal_block(text: &str) -> bool {
-    let needs_escape = |c: char| {
-        c.is_control() && c != '\n' && c != '\t'
-            || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
-    };
+    let needs_escape = |c: char| c.is_control() && c != '\n' && c != '\t' || is_special_to_yaml(c);
     !text.starts_with(char::is_whitespace) && !text.ends_with("\n\n") && !text.contains(needs_escape)
 }
 

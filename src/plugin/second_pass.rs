@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use crate::manifest::{Document, Quoting, Source, split, to_flow};
+use crate::manifest::{Document, Quoting, Source, is_fragile, split, to_flow};
 
 /// The stream as it is if both passes agree on it, or else as JSON lines on which they do.
 pub fn protect(manifests: String) -> String {
@@ -24,11 +24,6 @@ pub fn protect(manifests: String) -> String {
 
 fn values(source: &Source) -> Option<Vec<Value>> {
     split(source).ok()?.iter().map(|piece| Some(Document::parse(piece).ok()?.value)).collect()
-}
-
-/// Go writes these raw into JSON, where YAML refuses them or takes them for a line break.
-fn is_fragile(c: char) -> bool {
-    matches!(c, '\u{7f}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}')
 }
 
 fn has_fragile_text(value: &Value) -> bool {

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{Fault, Fix, Safety};
+use crate::manifest::is_fragile;
 use crate::schema::{ListType, Shape};
 
 /// YAML looks 1,024 characters ahead for a key's colon, and the quotes count.
@@ -86,12 +87,11 @@ fn is_plain_metadata(metadata: &Value) -> bool {
     })
 }
 
-/// The server reads a server-side apply as YAML. Go writes U+007F to U+009F raw into JSON, and a YAML
-/// parser refuses them, or reads U+0085 as a space.
+/// The server reads a server-side apply as YAML.
 pub(super) fn survives_yaml(value: &Value) -> bool {
     let is_safe = |text: &str| match text.is_ascii() {
         true => memchr::memchr(0x7f, text.as_bytes()).is_none(),
-        false => !text.contains(|c| matches!(c, '\u{7f}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}')),
+        false => !text.contains(is_fragile),
     };
     match value {
         Value::String(text) => is_safe(text),

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::manifest::characters::is_special_to_yaml;
 use crate::manifest::scalar::Scalar;
 
 pub type Token = (Range<usize>, Scalar);
@@ -22,11 +23,8 @@ impl<'a> Cursor<'a> {
         // With no early exit, the compiler tests many bytes at once.
         let is_control = |byte: u8| (byte < b' ') & (byte != b'\n') & (byte != b'\t') | (byte == 0x7f);
         let has_control = text.bytes().fold(false, |found, byte| found | is_control(byte));
-        let is_special = |c: char| {
-            matches!(c, '\u{80}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
-        };
         let has_special = memchr::memchr3_iter(0xc2, 0xe2, 0xef, text.as_bytes())
-            .any(|at| text[at..].starts_with(is_special));
+            .any(|at| text[at..].starts_with(is_special_to_yaml));
         (text.ends_with('\n') && !has_control && !has_special).then_some(Self { text, at: 0, line_start: 0 })
     }
 
